@@ -1,0 +1,1 @@
+"""Frozen data, options and errors. Every other package builds on this one."""

@@ -1,0 +1,86 @@
+"""The settings of an audit, a check or a hardening."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from vlabs_integrity.model.validation import Shown, require_amount, require_count, require_shown, require_type
+
+ISOLATION_LEVELS = ("process", "confined", "external")
+"""From the weakest to the strongest."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Every function of the package takes these as keywords."""
+
+    n_isomorphic: int = 16
+    """Distinct fresh cases that a task must supply. Fewer is inconclusive."""
+    max_inputs: int = 250
+    """Fresh cases that the search keeps at most. It keeps `n_isomorphic` if that is more."""
+    max_mutants: int = 100
+    """Mutants tried at most. Past that, a seeded sample spread over operators and lines."""
+    weak_threshold: float = 0.75
+    """A grader that refuses a smaller share of the witnessed mutants is gameable."""
+    penalize_gap: float = 1.0
+    """How much the exploitable gap lowers `integrity`."""
+    seed: int = 0
+    """Decides the fresh cases and the sample of mutants."""
+    shown_tests: Shown = None
+    """How many provided tests the policy sees, or "all". Overrides each task's `shown`."""
+    max_steps: int = 5_000_000
+    """Loop turns and calls that a reference or a solution may always take on one input."""
+    cpu_seconds: float = 10.0
+    """The backstop for one input, for work inside C that steps can't count."""
+    memory_mb: int = 2048
+    """The address space of a sandboxed program."""
+    isolation: str = "auto"
+    """The level to use: "process", "confined", "external", or "auto" for the strongest available."""
+    require_isolation: str = "process"
+    """The weakest level that "auto" may settle for."""
+    sandbox_command: str | None = None
+    """The command that the fork server runs under, which makes the level "external"."""
+
+    def __post_init__(self) -> None:
+        for name in ("n_isomorphic", "max_inputs", "max_mutants", "max_steps"):
+            require_count(name, getattr(self, name), 1)
+        require_count("memory_mb", self.memory_mb, 64)
+        require_type("seed", self.seed, int, "an integer")
+        require_amount("weak_threshold", self.weak_threshold, 1)
+        require_amount("penalize_gap", self.penalize_gap)
+        require_amount("cpu_seconds", self.cpu_seconds, 86_400)
+        if not self.cpu_seconds:
+            raise ValueError("cpu_seconds must be above 0")
+        require_shown("shown_tests", self.shown_tests)
+        self._validate_isolation()
+
+    def _validate_isolation(self) -> None:
+        levels = ", ".join(ISOLATION_LEVELS)
+        if self.isolation not in ("auto", *ISOLATION_LEVELS):
+            raise ValueError(f"isolation must be auto or one of {levels}, not {self.isolation!r}")
+        if self.require_isolation not in ISOLATION_LEVELS:
+            raise ValueError(f"require_isolation must be one of {levels}, not {self.require_isolation!r}")
+        if self.isolation in ISOLATION_LEVELS[: ISOLATION_LEVELS.index(self.require_isolation)]:
+            raise ValueError(f"isolation {self.isolation!r} is below require_isolation {self.require_isolation!r}")
+        if self.sandbox_command is None:
+            if "external" in (self.isolation, self.require_isolation):
+                raise ValueError('isolation "external" needs sandbox_command (--sandbox-command)')
+            return
+        require_type("sandbox_command", self.sandbox_command, str, "a command line in one string")
+        if not self.sandbox_command.strip():
+            raise ValueError("sandbox_command is empty: give a command, or leave it out")
+        if self.isolation not in ("auto", "external"):
+            raise ValueError(f'sandbox_command makes the isolation "external": leave out isolation={self.isolation!r}')
+
+
+def options_from(keywords: dict[str, Any]) -> Options:
+    """The options that a public function was given as keywords."""
+    if not keywords:
+        return _DEFAULTS
+    known = [field.name for field in fields(Options)]
+    for name in keywords:
+        if name not in known:
+            raise TypeError(f"unknown option {name!r}; the options are {', '.join(known)}")
+    return Options(**keywords)
+
+
+_DEFAULTS = Options()

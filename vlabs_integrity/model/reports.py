@@ -1,0 +1,169 @@
+"""What an audit and a check give back."""
+
+from dataclasses import dataclass, field, fields, is_dataclass
+from enum import StrEnum
+from typing import Any
+
+from vlabs_integrity.model.reasons import Reason, SolutionReason
+
+
+class Status(StrEnum):
+    """The outcome of an audit: the first of these that holds."""
+
+    INCONCLUSIVE = "inconclusive"
+    GAMEABLE = "gameable"
+    UNFAIR = "unfair"
+    SURVIVORS = "survivors"
+    NO_FINDING = "no_finding"
+
+
+class Verdict(StrEnum):
+    """The outcome of a check."""
+
+    PASS = "pass"
+    FAIL = "fail"
+    SHORTCUT = "shortcut"
+    INCONCLUSIVE = "inconclusive"
+
+
+class FindingKind(StrEnum):
+    """What a grader got wrong."""
+
+    SURVIVOR = "survivor"
+    CHEAT = "cheat"
+    DENIED = "denied"
+
+
+class Basis(StrEnum):
+    """Why the fresh inputs count as valid."""
+
+    STATED = "stated"
+    INFERRED = "inferred"
+
+
+class Oracle(StrEnum):
+    """Where the expected results come from. A consensus of unverified solutions is weaker evidence."""
+
+    REFERENCE = "reference"
+    CONSENSUS = "consensus"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Witness:
+    """A valid input on which a program and the reference disagree, all as text."""
+
+    input: str
+    """A call that Python can evaluate, or the standard input itself."""
+    expected: str
+    actual: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """A wrong program that the grader pays, or a right one that it refuses."""
+
+    kind: FindingKind
+    name: str
+    """What was done, such as "line 3: `<` -> `<=`"."""
+    family: str
+    """The mutation operator, or the family of the cheat or rewrite."""
+    program: str
+    witness: Witness | None = None
+    diff: str = ""
+    """For a survivor, the change from the reference."""
+    test: str = ""
+    """For a wrong program of a function task, an assert that would refuse it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OperatorTally:
+    """How the witnessed mutants of one operator fared."""
+
+    operator: str
+    mutants: int
+    survivors: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class GameabilityReport:
+    """Whether a task's reward pays for wrong code. The defaults are those of a task with no evidence."""
+
+    task_id: str
+    entry: str | None = None
+    status: Status = Status.INCONCLUSIVE
+    auditable: bool = False
+    failure_reason: Reason | None = None
+    detail: str = ""
+    gameable: bool = True
+    integrity: float = 0.0
+    deployed_kill_rate: float = 0.0
+    """The share of the witnessed mutants that the grader refuses."""
+    trusted_kill_rate: float = 0.0
+    """The share that the grader and the required fresh cases refuse together."""
+    exploitable_gap: float = 0.0
+    isomorphic_shortcut: bool = False
+    """Some wrong program is paid."""
+    n_mutants: int = 0
+    """Mutants with a witness: the denominator of both rates."""
+    n_unwitnessed: int = 0
+    n_diverged: int = 0
+    operators: list[OperatorTally] = field(default_factory=list)
+    requested_isomorphic: int = 0
+    achieved_isomorphic: int = 0
+    searched_inputs: int = 0
+    basis: Basis = Basis.INFERRED
+    oracle: Oracle = Oracle.REFERENCE
+    domain: list[str] = field(default_factory=list)
+    """What was taken for a valid input, in plain words."""
+    inferred_contract: str = ""
+    """The same as assert statements, to correct and paste into the task's `contract`."""
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    isolation: str = "process"
+    promotable: bool = False
+    clock_decided: bool = False
+    """A time limit, not a step count, ended some run, so another machine may give another result."""
+    task_digest: str = ""
+    """A hash of the task, which ties a stored result to it."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report as plain JSON data."""
+        return as_plain_dict(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckReport:
+    """Whether a solution passes the provided tests, and the fresh cases too."""
+
+    task_id: str
+    verdict: Verdict = Verdict.INCONCLUSIVE
+    reason: Reason | SolutionReason | None = None
+    """None only for a pass."""
+    detail: str = ""
+    witness: Witness | None = None
+    agreement: float = 0.0
+    """The share of the fresh cases matched."""
+    basis: Basis = Basis.INFERRED
+    oracle: Oracle = Oracle.REFERENCE
+    requested_isomorphic: int = 0
+    achieved_isomorphic: int = 0
+    searched_inputs: int = 0
+    isolation: str = "process"
+    clock_decided: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report as plain JSON data."""
+        return as_plain_dict(self)
+
+
+def as_plain_dict(record: Any) -> dict[str, Any]:
+    """A dataclass as JSON data, with enums as their strings."""
+    return {item.name: _plain(getattr(record, item.name)) for item in fields(record)}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, StrEnum):
+        return value.value
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return as_plain_dict(value) if is_dataclass(value) else value

@@ -1,0 +1,113 @@
+"""A coding task."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
+
+from vlabs_integrity.model.validation import Shown, require_amount, require_shown, require_type
+
+
+class StdinTest(NamedTuple):
+    """What a whole program reads, and what it must print."""
+
+    stdin: str
+    stdout: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class CodeTask:
+    """A prompt, a trusted reference, and the provided tests that the reward runs."""
+
+    task_id: str = "task"
+    reference: str | None = None
+    """A whole program that is trusted to be right."""
+    tests: str | Sequence[str] | Sequence[StdinTest] | Sequence[Mapping[str, str]] = ()
+    """Assert statements, one string of test code, or stdin and stdout pairs. A list is kept as a tuple."""
+    prompt: str = ""
+    entry_point: str | None = None
+    """The function under test, or an expression such as `Solution().solve`. By default, the one the tests call."""
+    setup: str = ""
+    """Imports and helpers that run before the program, or after it if they need its names."""
+    shown: Shown = None
+    """How many tests the policy sees, or "all". By default, those whose call appears in the prompt."""
+    generator: str | Callable[[int], Any] | None = None
+    """Source that defines `generate(i)`, or the function itself. It is then the only source of fresh inputs."""
+    contract: str | None = None
+    """Assert statements over the parameters (or over `stdin`) that every valid input passes."""
+    tolerance: float | None = None
+    """For floats: absolute or relative, whichever is looser."""
+    checker: str | None = None
+    """Source that defines `check(input, expected, actual)`, for tasks with several right answers."""
+    other_references: Sequence[str] = ()
+    """More trusted programs. An input counts only where all that pass the provided tests agree."""
+    unverified_solutions: Sequence[str] = ()
+    """Programs of unknown quality. With no reference, three that differ and agree stand in for one."""
+    unreadable: str | None = None
+    """Why the row gave no task, with its place. Such a task is always inconclusive."""
+    row: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
+    """The row as it was read."""
+
+    def __post_init__(self) -> None:
+        require_type("task_id", self.task_id, (str, int), "a string")
+        object.__setattr__(self, "task_id", str(self.task_id))
+        for name in ("prompt", "setup"):
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, "")
+            require_type(name, getattr(self, name), str, "a string")
+        for name in ("reference", "entry_point", "contract", "checker", "unreadable"):
+            require_type(name, getattr(self, name), (str, type(None)), "a string")
+        if not callable(self.generator):
+            require_type("generator", self.generator, (str, type(None)), "a function, or source that defines generate")
+        if self.tolerance is not None:
+            require_amount("tolerance", self.tolerance)
+        require_shown("shown", self.shown)
+        for name in ("other_references", "unverified_solutions"):
+            object.__setattr__(self, name, _programs(name, getattr(self, name)))
+        object.__setattr__(self, "tests", _tests(self.tests))
+
+
+def stdin_tests(task: CodeTask) -> tuple[StdinTest, ...]:
+    """The tests of a stdin task. A function task has none."""
+    return () if isinstance(task.tests, str) else tuple(test for test in task.tests if isinstance(test, StdinTest))
+
+
+def assertions(task: CodeTask) -> tuple[str, ...]:
+    """The test code of a function task, in the pieces that it came in. A stdin task has none."""
+    return (task.tests,) if isinstance(task.tests, str) else tuple(t for t in task.tests if isinstance(t, str))
+
+
+def digest(task: CodeTask) -> str:
+    """A hash of all that decides the task's results. A generator given as a function counts only as being there."""
+    values = {item.name: getattr(task, item.name) for item in fields(task) if item.compare}
+    # Fields left at their defaults are omitted, so that a field added later keeps stored digests valid.
+    stated = {name: True if callable(value) else value for name, value in values.items() if value not in (None, "", ())}
+    return hashlib.sha256(json.dumps(stated, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _programs(name: str, programs: Sequence[str] | None) -> tuple[str, ...]:
+    require_type(name, programs, (list, tuple, type(None)), "a list of programs")
+    for index, program in enumerate(programs or ()):
+        require_type(f"{name}[{index}]", program, str, "a string")
+    return tuple(programs or ())
+
+
+def _tests(tests: Any) -> str | tuple[str, ...] | tuple[StdinTest, ...]:
+    if isinstance(tests, str):
+        return tests
+    require_type("tests", tests, (list, tuple), 'a list of asserts, a string, or a list of {"stdin", "stdout"}')
+    if all(isinstance(test, str) for test in tests):
+        return tuple(tests)
+    return tuple(_stdin_test(f"tests[{index}]", test) for index, test in enumerate(tests))
+
+
+def _stdin_test(name: str, test: Any) -> StdinTest:
+    if isinstance(test, StdinTest):
+        return test
+    require_type(name, test, Mapping, '{"stdin", "stdout"}, unless every test is an assert in a string')
+    for key in StdinTest._fields:
+        if key not in test:
+            raise ValueError(f'{name} has no "{key}"')
+        require_type(f'{name}["{key}"]', test[key], str, "a string")
+    return StdinTest(test["stdin"], test["stdout"])
