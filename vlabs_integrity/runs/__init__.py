@@ -1,0 +1,1 @@
+"""Many tasks at once: worker processes or Ray, the run folder, and resuming."""

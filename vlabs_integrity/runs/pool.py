@@ -1,0 +1,80 @@
+"""Handing jobs to workers, whichever kind they are, and trying again when one dies."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from vlabs_integrity.model.errors import IntegrityError
+
+ATTEMPTS = 3
+
+
+class RunError(IntegrityError, RuntimeError):
+    """The run itself broke. What had finished is kept."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One piece of finished work."""
+
+    key: str
+    """A hash of all that decides it."""
+    text: str
+    """JSON."""
+    lasting: bool = True
+    """False for a failure of the machinery, which a resumed run tries again."""
+
+
+class Job(Protocol):
+    """Work for one worker. It is pickled on the way."""
+
+    def run(self) -> list[Outcome]:
+        """Do the work."""
+
+    def abandon(self, cause: str) -> list[Outcome]:
+        """What to record when no worker lives to finish it."""
+
+
+@dataclass(frozen=True)
+class Crash:
+    """A job ended without outcomes."""
+
+    cause: str
+
+
+class Pool(Protocol):
+    """Workers that each run one job at a time."""
+
+    size: int
+
+    def start(self, job: Job) -> Any:
+        """Give a job to a free worker, and return a ticket for it."""
+
+    def wait(self, tickets: list[Any]) -> tuple[Any, list[Outcome] | Crash]:
+        """The first of the tickets to end, and how it ended."""
+
+    def close(self) -> None:
+        """End the workers, busy or not."""
+
+
+def run_jobs(pool: Pool, jobs: Iterable[Job]) -> Iterator[list[Outcome]]:
+    """The outcomes of each job, as they finish. No job queues behind another, so a slow one delays only itself."""
+    running: dict[Any, tuple[Job, int]] = {}
+
+    def next_finished() -> list[Outcome]:
+        while True:
+            ticket, ending = pool.wait(list(running))
+            job, attempt = running.pop(ticket)
+            if not isinstance(ending, Crash):
+                return ending
+            if attempt == ATTEMPTS:
+                return job.abandon(f"{ATTEMPTS} workers in a row failed on this task. The last: {ending.cause}")
+            running[pool.start(job)] = job, attempt + 1
+
+    for job in jobs:
+        finished = [next_finished()] if len(running) >= pool.size else []
+        # The freed worker gets its next job before the caller spends time on storing the last one.
+        running[pool.start(job)] = job, 1
+        yield from finished
+    while running:
+        yield next_finished()

@@ -1,0 +1,75 @@
+"""Workers on a Ray cluster."""
+
+import logging
+import os
+import sys
+from typing import Any
+from unittest import mock
+
+from vlabs_integrity.model.errors import InputError
+from vlabs_integrity.runs.pool import Crash, Job, Outcome, RunError
+
+LOCAL = "local"
+
+
+class RayPool:
+    """Runs jobs as Ray tasks. `address` is a cluster's, or "local" to start one with `local_size` CPUs."""
+
+    def __init__(self, address: str, size: int | None, local_size: int) -> None:
+        if address == LOCAL:
+            if "ray" in sys.modules:
+                raise RunError("Ray was imported before --ray local could keep it on loopback. Give an address.")
+            os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+            # Despite its name, this is Ray's switch on every system for a node that stays on loopback.
+            os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+        try:
+            import ray
+        except ImportError as error:
+            raise InputError("--ray needs Ray: run `pip install '.[ray]'` in the vlabs-integrity checkout.") from error
+        self._ray = ray
+        try:
+            if address == LOCAL:
+                self._start_local(size or local_size)
+            else:
+                ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+        except (ConnectionError, ValueError) as error:
+            raise InputError(f"--ray {address}: {error} Give a running cluster's address, or `local`.") from error
+        self.size = size or max(1, int(ray.cluster_resources().get("CPU", 0)))  # type: ignore[no-untyped-call]
+        self._run = ray.remote(num_cpus=1, max_retries=0)(_run)
+
+    def _start_local(self, size: int) -> None:
+        # Even with the dashboard and usage statistics off, Ray's API server asks the metadata addresses
+        # of three clouds where it runs. No option turns that off, and tasks don't need that server.
+        with mock.patch("ray._private.node.Node.start_api_server"):
+            self._ray.init(
+                address=LOCAL,
+                num_cpus=size,
+                num_gpus=0,
+                resources={"TPU": 0},
+                object_store_memory=256 * 2**20,
+                include_dashboard=False,
+                logging_level=logging.ERROR,
+                log_to_driver=False,
+            )
+
+    def start(self, job: Job) -> Any:
+        return self._run.remote(job)
+
+    def wait(self, tickets: list[Any]) -> tuple[Any, list[Outcome] | Crash]:
+        (ticket,), _ = self._ray.wait(tickets, num_returns=1)
+        try:
+            return ticket, self._ray.get(ticket)
+        except self._ray.exceptions.RayError as error:
+            cause = getattr(error, "cause", error)
+            if isinstance(cause, ImportError | self._ray.exceptions.RaySystemError):
+                raise RunError(
+                    f"A Ray worker can't run the job ({cause}). Install the same vlabs-integrity on every node."
+                ) from error
+            return ticket, Crash(f"{type(cause).__name__}: {cause}")
+
+    def close(self) -> None:
+        self._ray.shutdown()
+
+
+def _run(job: Job) -> list[Outcome]:
+    return job.run()

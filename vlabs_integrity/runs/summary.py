@@ -1,0 +1,84 @@
+"""What summary.json holds. Fields may be added, each with a default, so that every stored summary still opens."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from vlabs_integrity.model.reports import OperatorTally
+from vlabs_integrity.model.version import FORMAT_VERSION
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rate:
+    """A share of a total, with its 95% interval. With a total of 0, the rate is null and the interval 0 to 1."""
+
+    count: int | float
+    total: int | float
+    rate: float | None
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    """What was run, on what, and when."""
+
+    package_version: str
+    python_version: str
+    source: str
+    solutions: str | None = None
+    format: str | None = None
+    grader: str | None = None
+    options: dict[str, Any]
+    seed: int
+    limit: int | None = None
+    isolation: str
+    input_hash: str
+    engine: str
+    workers: int
+    reused: int
+    started: str
+    finished: str
+    seconds: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class HarnessFault:
+    """One fault of the user's grader, over all the tasks that it touches."""
+
+    kind: str
+    family: str
+    problem: str
+    tasks: int
+    task_id: str
+    reply: str
+    fix: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class DisputedTask:
+    """A task on which most solutions agree with each other against the reference."""
+
+    task_id: str
+    input: str
+    reference: str
+    majority: str
+    agreeing: int
+    solutions: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """The counts, rates and provenance of an audit run or a check run."""
+
+    format_version: int = FORMAT_VERSION
+    command: Literal["audit", "check"]
+    total: int
+    counts: dict[str, int]
+    reasons: dict[str, int]
+    rates: dict[str, Rate]
+    clock_decided: int
+    kill_rates: list[int] = field(default_factory=list)
+    operators: list[OperatorTally] = field(default_factory=list)
+    harness_faults: list[HarnessFault] = field(default_factory=list)
+    disputed: list[DisputedTask] = field(default_factory=list)
+    provenance: Provenance

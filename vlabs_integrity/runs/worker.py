@@ -1,0 +1,24 @@
+"""The main loop of a local worker process."""
+
+import os
+import threading
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+
+def serve(channel: int, lifeline: int) -> None:
+    """Run jobs until the parent hangs up. An exception ends the process, and the parent tries again."""
+    for descriptor in (channel, lifeline):
+        # A child that kept the channel open would hide this worker's death.
+        os.set_inheritable(descriptor, False)
+    threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
+    with Connection(channel) as parent, suppress(EOFError, ConnectionError):
+        while True:
+            job = parent.recv()
+            parent.send(job.run())
+
+
+def _exit_with_parent(lifeline: int) -> None:
+    # Nothing is ever written to this pipe, so the read returns when the parent is gone, even by SIGKILL.
+    os.read(lifeline, 1)
+    os._exit(0)
