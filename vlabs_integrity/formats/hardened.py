@@ -1,0 +1,62 @@
+"""Hardened tasks go back into the rows that they came from."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from vlabs_integrity.formats.output import write_rows
+from vlabs_integrity.formats.paths import replaced
+from vlabs_integrity.formats.rows import FIELDS, RowReader, Supplied, read_task
+from vlabs_integrity.formats.stored_tests import shaped_like, with_pairs
+from vlabs_integrity.formats.values import RowError
+from vlabs_integrity.model.hardening import Hardening
+from vlabs_integrity.model.task import CodeTask, assertions, stdin_tests
+
+__all__ = ["hardened_row", "write_rows"]
+
+
+def hardened_row(
+    task: CodeTask, hardening: Hardening, *, format: str | None = None, fields: Mapping[str, str] | None = None
+) -> tuple[Mapping[str, Any] | None, int]:
+    """The task's row with the added tests after its own and in their form, and how many of them it could hold.
+
+    `task` is the task as it was loaded, with the same `format` and `fields`.
+    """
+    if task.unreadable or (task.row is not None and not hardening.n_added):
+        return task.row, 0
+    if task.row is None:
+        return _own_row(hardening.task), hardening.n_added
+    try:
+        return _with_tests(task, task.row, hardening, RowReader(format, fields))
+    except RowError:
+        return task.row, 0
+
+
+def _with_tests(task: CodeTask, row: Mapping[str, Any], hardening: Hardening, reader: RowReader) -> tuple[Any, int]:
+    located = reader.locate(row)
+    # How calls are stored is worked out from the programs, which may have come from outside the row.
+    trusted = (task.reference, *task.other_references) if task.reference else ()
+    _, stored, style = read_task(located, reader.values(located), Supplied(trusted, tuple(task.unverified_solutions)))
+    last = stored[-1]
+    if last.code is not None:
+        added = assertions(hardening.task)[len(assertions(task)) :]
+        if isinstance(hardening.task.tests, str):
+            code: Any = hardening.task.tests
+        else:
+            code = "\n".join([last.code, *added]) + "\n" if isinstance(last.code, str) else [*last.code, *added]
+        return replaced(row, last.path.split("."), lambda _: code), hardening.n_added
+    if style:
+        pairs = [pair for call in hardening.calls if (pair := style.write(call.arguments, call.expected))]
+    else:
+        given, expected = [pair for part in stored for pair in part.pairs][-1]
+        pairs = [
+            (shaped_like(given, test.stdin, "stdin"), shaped_like(expected, test.stdout, "stdout"))
+            for test in stdin_tests(hardening.task)[-hardening.n_added :]
+        ]
+    return with_pairs(row, last.path, pairs), len(pairs)
+
+
+def _own_row(task: CodeTask) -> dict[str, Any]:
+    row = {
+        name: value for name in FIELDS if (value := getattr(task, name)) not in (None, "", ()) and not callable(value)
+    }
+    return row | {"tests": [test._asdict() for test in stdin_tests(task)] or task.tests}

@@ -1,0 +1,65 @@
+"""The layouts that we read. A row has the first one whose marks it has, so the specific ones come first."""
+
+from vlabs_integrity.formats.layouts import contests, functions
+from vlabs_integrity.formats.layouts.layout import Layout
+from vlabs_integrity.formats.paths import Row
+
+OWN = "vlabs"
+
+_ANY_PROMPT = "prompt|question|problem|description|instruction|text"
+_ANY_REFERENCE = "solution|solutions|canonical_solution|reference_solution|gold_standard_solution|code"
+_ANY_TESTS = "tests|test|test_cases|test_code|test_list|unit_tests|input_output"
+
+LAYOUTS: dict[str, Layout] = {
+    OWN: Layout("reference tests"),
+    "leetcode": Layout(
+        "problem_description|query test entry_point",
+        {"prompt": "problem_description|query", "reference": "completion", "tests": "test", "setup": "prompt"},
+    ),
+    "evalplus": Layout(
+        "base_input|plus_input assertion|test",
+        {"reference": "canonical_solution", "tests": "assertion|test"},
+        functions.evalplus,
+    ),
+    "mbpp": Layout("test_list", {"prompt": "prompt|text", "reference": "code", "tests": "test_list"}, functions.mbpp),
+    "humaneval": Layout("canonical_solution prompt test", {"reference": "canonical_solution", "tests": "test"}),
+    "apps": Layout(
+        "input_output", {"prompt": "question|problem|prompt", "reference": "solutions", "tests": "input_output"}
+    ),
+    "code-contests": Layout(
+        "description public_tests|private_tests",
+        {"task_id": "task_id|name|id", "prompt": "description", "tests": "public_tests+private_tests+generated_tests"},
+        contests.code_contests,
+    ),
+    "codeforces": Layout("official_tests", {"tests": "official_tests"}, contests.codeforces),
+    "verifiable-coding": Layout(
+        "verification_info",
+        {
+            "prompt": "prompt|problem_statement|problem",
+            "reference": "gold_standard_solution",
+            "tests": "verification_info",
+        },
+        contests.verifiable_coding,
+    ),
+    "deepcoder": Layout("problem tests", {"prompt": "problem", "reference": "solutions|solution"}),
+    "acecode": Layout("inferences test_cases", {"prompt": "question", "tests": "test_cases"}, functions.acecode),
+    "kodcode": Layout(
+        "question solution test_code|test",
+        {"prompt": "question", "reference": "solution", "tests": "test_code|test"},
+        functions.kodcode,
+    ),
+    "opencodeinstruct": Layout("input unit_tests", {"prompt": "input", "reference": "output", "tests": "unit_tests"}),
+    "sandboxfusion": Layout("content test", {"prompt": "content", "reference": "canonical_solution", "tests": "test"}),
+    "verl": Layout("reward_model", {"task_id": "task_id|id|extra_info.task_id|extra_info.id", "tests": "reward_model"}),
+    "intellect": Layout(
+        "question info.tests", {"prompt": "question", "reference": "reference|info.reference", "tests": "info.tests"}
+    ),
+    "generic": Layout(
+        _ANY_TESTS, {"prompt": _ANY_PROMPT, "reference": f"reference|{_ANY_REFERENCE}", "tests": _ANY_TESTS}
+    ),
+}
+
+
+def detect(row: Row) -> str | None:
+    """The name of the row's layout."""
+    return next((name for name, layout in LAYOUTS.items() if all(map(row.find, layout.marks.split()))), None)

@@ -1,0 +1,33 @@
+"""What the layouts of function tasks need beyond a path for each field."""
+
+import re
+from typing import Any
+
+from vlabs_integrity.formats.paths import Row
+
+
+def mbpp(row: Row) -> dict[str, Any]:
+    imports = row.data("test_imports") or []
+    parts = [*(imports if isinstance(imports, list) else [imports]), row.get("test_setup_code"), row.get("setup")]
+    return {"setup": "\n".join(str(part) for part in parts if part)}
+
+
+def evalplus(row: Row) -> dict[str, Any]:
+    # MBPP+ has no field for imports, though some of its asserts call math.isclose.
+    modules = sorted(set(re.findall(r"\b(math|sys)\.", str(row.get("assertion")))))
+    return {"setup": row.get("setup") or "".join(f"import {module}\n" for module in modules)}
+
+
+def kodcode(row: Row) -> dict[str, Any]:
+    names = row.get("test_info.function_name")
+    names = names if isinstance(names, list) else [names]
+    # It lists helpers too, in no useful order. Where there are several, the tests show which one is meant.
+    return {"entry_point": row.get("entry_point") or (names[0] if len(names) == 1 else None)}
+
+
+def acecode(row: Row) -> dict[str, Any]:
+    replies = row.get("inferences.completion") or []
+    rates = row.get("inferences.pass_rate")
+    if isinstance(rates, list) and len(rates) == len(replies) and all(isinstance(rate, int | float) for rate in rates):
+        replies = [reply for _, reply in sorted(zip(rates, replies, strict=True), key=lambda pair: -pair[0])]
+    return {"unverified_solutions": replies}

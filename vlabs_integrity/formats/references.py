@@ -1,0 +1,97 @@
+"""Solutions from a second source, for sets that have none of their own."""
+
+import logging
+from collections import defaultdict
+from typing import Any
+
+from vlabs_integrity.formats.index import Matcher, normalised
+from vlabs_integrity.formats.paths import Row
+from vlabs_integrity.formats.rows import Supplied, identify, programs_in, task_from_row
+from vlabs_integrity.formats.solutions import solutions_in, solutions_source
+from vlabs_integrity.formats.sources.record import Record
+from vlabs_integrity.formats.values import RowError
+from vlabs_integrity.model.errors import InputError
+from vlabs_integrity.model.task import CodeTask
+
+logger = logging.getLogger(__name__)
+
+_TRUSTED = "reference|references|solution|solutions|canonical_solution|gold_standard_solution|code"
+_UNVERIFIED = "unverified_solutions|completions"
+
+_Entry = tuple[str | None, str, Supplied]
+
+
+class References:
+    """All the solutions of a source, in memory, grouped by the task that they solve."""
+
+    def __init__(self, source: Any) -> None:
+        opened = solutions_source(source)
+        self.name, self.files = opened.name, opened.files
+        self._matcher = Matcher()
+        self._solutions: dict[int, list[Supplied]] = defaultdict(list)
+        positions: dict[tuple[str | None, str], int] = {}
+        first_problem, n_problems = None, 0
+        for record in opened.records():
+            try:
+                entries = _entries(record)
+            except RowError as error:
+                first_problem, n_problems = first_problem or str(error), n_problems + 1
+                continue
+            for task_id, prompt, supplied in entries:
+                key = (task_id, "" if task_id else normalised(prompt))
+                if key not in positions:
+                    positions[key] = len(positions)
+                    self._matcher.add(positions[key], task_id, prompt)
+                self._solutions[positions[key]].append(supplied)
+        if not positions:
+            raise InputError(f"{self.name} has no solutions to use as references. {first_problem or ''}".strip())
+        if n_problems:
+            logger.warning("Left out %d rows of the references. The first: %s", n_problems, first_problem)
+
+    def find(self, task_id: str | None, prompt: Any) -> Supplied:
+        position = self._matcher.find(task_id, prompt)
+        found = [] if position is None else self._solutions[position]
+        return Supplied(
+            tuple(program for supplied in found for program in supplied.trusted),
+            tuple(program for supplied in found for program in supplied.unverified),
+        )
+
+
+def _entries(record: Record) -> list[_Entry]:
+    """The solutions in one row, which may be a whole task, a program that is vouched for, or a model's reply."""
+    if record.problem:
+        raise RowError(f"{record.place}: {record.problem}")
+    is_rollout = not isinstance(record.row, CodeTask) and any(
+        key in record.row for key in ("traces", "nodes", "reward")
+    )
+    if not is_rollout and (entry := _stated(record)):
+        return [entry]
+    solutions = solutions_in(record)
+    if problem := next((solution.unreadable for solution in solutions if solution.unreadable), None):
+        raise RowError(problem)
+    return [(item.task_id, item.prompt, Supplied(unverified=(item.text,))) for item in solutions if item.text.strip()]
+
+
+def _stated(record: Record) -> _Entry | None:
+    task = record.row if isinstance(record.row, CodeTask) else task_from_row(record.row)
+    if task.reference or task.unverified_solutions:
+        trusted = [task.reference, *task.other_references] if task.reference else []
+        task_id, prompt = None if task.task_id == CodeTask.task_id else task.task_id, task.prompt
+        unverified = list(task.unverified_solutions)
+    elif task.row is not None:
+        task_id, prompt = identify(task.row)
+        try:
+            trusted, unverified = (
+                programs_in("solution", Row(task.row).get(paths)) for paths in (_TRUSTED, _UNVERIFIED)
+            )
+        except RowError as error:
+            raise RowError(f"{record.place}: {error}") from None
+    else:
+        return None
+    if not (trusted or unverified):
+        return None
+    if task_id is None and not prompt:
+        raise RowError(f'{record.place}: the row has no "task_id" or "prompt" to say which task it solves. Add one.')
+    if str(Row(task.row or {}).get("verified")).casefold() in ("false", "0"):
+        trusted, unverified = [], [*trusted, *unverified]
+    return task_id, prompt, Supplied(tuple(trusted), tuple(unverified))

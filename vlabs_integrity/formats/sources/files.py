@@ -1,0 +1,92 @@
+"""Rows from one file, whose kind is told from its first bytes."""
+
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from vlabs_integrity.formats.sources import text
+from vlabs_integrity.formats.sources.record import Record, optional
+from vlabs_integrity.model.errors import InputError
+
+SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".arrow")
+
+BATCH_ROWS = 64
+
+_GZIP, _PARQUET, _ARROW = b"\x1f\x8b", b"PAR1", b"\xff\xff\xff\xff"
+_REFUSED = {
+    b"PK\x03\x04": "a zip archive or a spreadsheet. Unpack it, or save it as CSV",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it, or use gzip",
+    b"\xfd7zXZ": "compressed with xz. Unpack it, or use gzip",
+    b"BZh": "compressed with bzip2. Unpack it, or use gzip",
+    b"\x80": "a pickle, which can run code when it is loaded. Save the rows as JSON Lines or Parquet",
+    b"version https://git-lfs": "a Git LFS pointer, not the data. Run: git lfs pull",
+}
+
+
+def suffix(name: str) -> str:
+    """The suffix that says what a file holds, whether or not it is gzipped."""
+    return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def file_records(path: Path, name: str) -> Iterator[Record]:
+    try:
+        start = _start(path)
+        for magic, what in _REFUSED.items():
+            if start.startswith(magic):
+                raise InputError(f"{name} is {what}.")
+        if start.startswith((_PARQUET, _ARROW)):
+            yield from _table_records(path, name, is_parquet=start.startswith(_PARQUET))
+        else:
+            yield from _text_records(path, name, is_gzipped=start.startswith(_GZIP))
+    except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError) as error:
+        raise InputError(f"{name} is damaged or cut short ({error}). Copy or download it again.") from None
+    except OSError as error:
+        raise InputError(f"{name} can't be read: {error.strerror or error}.") from None
+
+
+def parquet_file(path: Path) -> Any:
+    """The file as pyarrow opens it, or None if it isn't Parquet."""
+    if not _start(path).startswith(_PARQUET):
+        return None
+    # With a buffer, a row group is read a page at a time.
+    return optional("pyarrow.parquet", "Parquet").ParquetFile(path, buffer_size=2**20, pre_buffer=False)
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(32)
+
+
+def _text_records(path: Path, name: str, is_gzipped: bool) -> Iterator[Record]:
+    with gzip.open(path) if is_gzipped else path.open("rb") as file:
+        encoding = json.detect_encoding(file.read(4))
+        file.seek(0)
+        # A stray byte should cost its own row only.
+        stream = io.TextIOWrapper(file, encoding=encoding, errors="surrogateescape", newline="")
+        start = stream.read(text.CHUNK)
+        stream.seek(0)
+        if suffix(name) in (".csv", ".tsv"):
+            yield from text.csv_rows(stream, name)
+        else:
+            yield from (text.json_document if text.is_document(start) else text.json_lines)(stream, name)
+
+
+def _table_records(path: Path, name: str, is_parquet: bool) -> Iterator[Record]:
+    pyarrow = optional("pyarrow", "Parquet and Arrow data")
+    try:
+        with parquet_file(path) if is_parquet else pyarrow.ipc.open_stream(pyarrow.OSFile(str(path))) as table:
+            batches = table.iter_batches(batch_size=BATCH_ROWS, use_threads=False) if is_parquet else table
+            for number, row in enumerate(_rows(batches), 1):
+                yield Record(f"{name}, row {number}", row)
+    except pyarrow.ArrowException as error:
+        raise InputError(f"{name} is damaged or cut short ({error}). Copy or download it again.") from None
+
+
+def _rows(batches: Iterable[Any]) -> Iterator[dict[str, Any]]:
+    for batch in batches:
+        for start in range(0, len(batch), BATCH_ROWS):
+            yield from batch.slice(start, BATCH_ROWS).to_pylist()

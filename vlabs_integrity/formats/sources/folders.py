@@ -1,0 +1,106 @@
+"""Rows from a folder: APPS problems, a data set from `save_to_disk`, or files of rows."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from vlabs_integrity.formats import values
+from vlabs_integrity.formats.sources.files import SUFFIXES, file_records, suffix
+from vlabs_integrity.formats.sources.record import Record, Source, chosen_split
+from vlabs_integrity.model.errors import InputError
+
+_PROBLEM_FILES = {
+    "question": "question.txt",
+    "solutions": "solutions.json",
+    "input_output": "input_output.json",
+    "starter_code": "starter_code.py",
+    "metadata": "metadata.json",
+}
+_NOT_ROWS = {"dataset_info.json", "dataset_infos.json", "metadata.json", "state.json", "summary.json"}
+_SPLITS = ("train", "validation", "valid", "dev", "eval", "test")
+
+
+def folder_source(folder: Path, config: str | None, split: str | None) -> Source:
+    if config and (folder / config).is_dir():
+        folder, config = folder / config, None
+    if (folder / "dataset_dict.json").is_file():
+        folder = folder / chosen_split(str(folder), _listed(folder / "dataset_dict.json", "splits"), split)
+    if (folder / "state.json").is_file() and (folder / "dataset_info.json").is_file():
+        return files_source(
+            folder, [folder / item["filename"] for item in _listed(folder / "state.json", "_data_files")]
+        )
+    if config:
+        raise InputError(f'{folder} has no folder for the config "{config}". Name one that it has, or leave it out.')
+    files = sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file() and not any(part.startswith((".", "__")) for part in path.relative_to(folder).parts)
+    )
+    problems = sorted({path.parent for path in files if path.name in ("question.txt", "input_output.json")})
+    if problems:
+        return _problems_source(folder, _in_split(folder, problems, split))
+    files = [path for path in files if suffix(path.name) in SUFFIXES and path.name not in _NOT_ROWS]
+    if not files:
+        raise InputError(f"{folder} has no APPS problems and no files of rows ({', '.join(SUFFIXES)}).")
+    return files_source(folder, _in_split(folder, files, split))
+
+
+def files_source(folder: Path, files: list[Path]) -> Source:
+    def records() -> Iterator[Record]:
+        for path in files:
+            yield from file_records(path, path.relative_to(folder).as_posix())
+
+    return Source(name=str(folder), records=records, files=tuple(files))
+
+
+def _listed(path: Path, key: str) -> list[Any]:
+    try:
+        return list(json.loads(path.read_bytes())[key])
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is not as save_to_disk writes it ({error!r}). Save the data set again.") from None
+
+
+def _in_split(folder: Path, paths: list[Path], split: str | None) -> list[Path]:
+    """The paths that are named for `split`. A folder that has no splits serves as any."""
+    if split is None:
+        return paths
+    words = {path: f"/{path.relative_to(folder).as_posix()}/" for path in paths}
+
+    def named(name: str) -> list[Path]:
+        return [path for path in paths if re.search(rf"[/._-]{re.escape(name)}[/._-]", words[path])]
+
+    present = [name for name in dict.fromkeys([*_SPLITS, split]) if named(name)]
+    return named(chosen_split(str(folder), present, split)) if present else paths
+
+
+def _problems_source(folder: Path, problems: list[Path]) -> Source:
+    # APPS numbers its train and test problems alike, so a name alone is an id only within one of them.
+    base = problems[0].parent if len({problem.parent for problem in problems}) == 1 else folder
+
+    def records() -> Iterator[Record]:
+        for problem in problems:
+            yield _problem(
+                problem, problem.resolve().name if problem == folder else problem.relative_to(base).as_posix()
+            )
+
+    files = tuple(
+        path for problem in problems for name in _PROBLEM_FILES.values() if (path := problem / name).is_file()
+    )
+    return Source(name=str(folder), records=records, files=files, size=len(problems))
+
+
+def _problem(folder: Path, problem_id: str) -> Record:
+    """A problem's files, as the row that APPS has on the Hub."""
+    row = {"problem_id": problem_id}
+    for field, name in _PROBLEM_FILES.items():
+        path = folder / name
+        try:
+            if path.is_file() and path.stat().st_size > values.MAX_ROW_CHARACTERS:
+                return Record(f"{problem_id}/{name}", row, str(values.too_long()))
+            content = path.read_bytes() if path.is_file() else b""
+            row[field] = content.decode(json.detect_encoding(content)).replace("\r\n", "\n")
+        except (OSError, UnicodeError) as error:
+            return Record(f"{problem_id}/{name}", row, f"the file can't be read as UTF-8 text ({error}).")
+    return Record(problem_id, row)

@@ -1,0 +1,127 @@
+"""Rows from text: JSON Lines, a JSON document, or CSV. Each is read a row at a time."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from typing import TextIO
+
+from vlabs_integrity.formats import values
+from vlabs_integrity.formats.sources.record import Record, record, unparsed
+from vlabs_integrity.formats.values import LimitError
+from vlabs_integrity.model.errors import InputError
+
+CHUNK = 2**16
+
+_NOT_UTF8 = "the row has bytes that aren't UTF-8. Save the file as UTF-8."
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_BETWEEN_ROWS = re.compile(r"[\s,]*")
+_LIST_START = re.compile(r'\s*(?:\[|\{\s*"(?:data|rows|tasks|problems)"\s*:\s*\[(?=\s*\{))')
+_SPREAD_OBJECT = re.compile(r'\s*\{(?:[ \t]*[\r\n]|[^\r\n]*[,\[{][ \t]*\r?\n[ \t]+["{])')
+
+
+def is_document(start: str) -> bool:
+    """Whether JSON that begins with `start` is a list of rows or has rows over several lines, and so isn't JSON Lines."""
+    opening = _LIST_START.match(start)
+    return bool(_SPREAD_OBJECT.match(start) or (opening and re.match(r"\s*(?:\{|\]\s*$)", start[opening.end() :])))
+
+
+def json_lines(stream: TextIO, name: str) -> Iterator[Record]:
+    number = 0
+    while line := stream.readline(values.MAX_ROW_CHARACTERS + 1):
+        number += 1
+        place = f"{name}:{number}"
+        if len(line) > values.MAX_ROW_CHARACTERS:
+            while line and not line.endswith(("\n", "\r")):
+                line = stream.readline(CHUNK)
+            yield unparsed(place, None, str(values.too_long()))
+        # Files that were joined keep their byte-order marks.
+        elif text := line.lstrip("\ufeff").strip():
+            yield _json_line(place, text)
+
+
+def _json_line(place: str, text: str) -> Record:
+    if not text.isascii() and _STRAY_BYTE.search(text):
+        return unparsed(place, text, _NOT_UTF8)
+    try:
+        return record(place, values.from_json(text), text)
+    except json.JSONDecodeError as error:
+        return unparsed(place, text, f"{_syntax(error)} at column {error.colno}. Each line must be one JSON object.")
+    except LimitError as error:
+        return unparsed(place, text, str(error))
+
+
+def _syntax(error: json.JSONDecodeError) -> str:
+    return f"not valid JSON: {error.msg.removesuffix(' at')}"
+
+
+def json_document(stream: TextIO, name: str) -> Iterator[Record]:
+    """The items of a list, or objects one after another. No row can be found after a syntax error, so that raises."""
+    buffer = stream.read(CHUNK)
+    opening = _LIST_START.match(buffer)
+    start, line, counted = opening.end() if opening else 0, 1, 0
+    while True:
+        start = _BETWEEN_ROWS.match(buffer, start).end()  # type: ignore[union-attr]  # It matches the empty string.
+        line, counted = line + buffer.count("\n", counted, start), start
+        if opening and buffer.startswith("]", start):
+            if "[" in opening[0].lstrip()[:1] and (buffer[start + 1 :] + stream.read(CHUNK)).strip():
+                raise InputError(f"{name}:{line}: there is more after the list of rows. Keep one list in a file.")
+            return
+        try:
+            value, end = values.DECODER.raw_decode(buffer, start)
+        except (RecursionError, LimitError) as error:
+            raise InputError(
+                f"{name}:{line}: {error if isinstance(error, LimitError) else values.too_deep()}"
+            ) from None
+        except json.JSONDecodeError as error:
+            if len(buffer) - start > values.MAX_ROW_CHARACTERS:
+                raise InputError(f"{name}:{line}: {_syntax(error)}, or {values.too_long()}") from None
+            if more := stream.read(max(CHUNK, len(buffer) - start)):
+                buffer, start, counted = buffer[start:] + more, 0, 0
+                continue
+            if not opening and start == len(buffer):
+                return
+            line += buffer.count("\n", start, error.pos)
+            raise InputError(f"{name}:{line}: {_syntax(error)}. Mend it, or check that the file is whole.") from None
+        yield _json_item(f"{name}:{line}", value, buffer[start:end])
+        start = end
+
+
+def _json_item(place: str, value: object, text: str) -> Record:
+    one_line = re.sub(r"\s*[\r\n]\s*", " ", text) if "\n" in text else text
+    if _STRAY_BYTE.search(text):
+        return unparsed(place, one_line, _NOT_UTF8)
+    try:
+        return record(place, values.within_depth(value), one_line)
+    except LimitError as error:
+        return unparsed(place, one_line, str(error))
+
+
+def csv_rows(stream: TextIO, name: str) -> Iterator[Record]:
+    header = next((line for line in stream.read(CHUNK).splitlines() if line.strip()), "")
+    stream.seek(0)
+    csv.field_size_limit(max(csv.field_size_limit(), values.MAX_ROW_CHARACTERS))
+    reader = csv.reader(stream, delimiter=max(",\t;|", key=header.count), strict=True)
+    columns: list[str] = []
+    line = 1
+    try:
+        for cells in reader:
+            place, line = f"{name}:{line}", reader.line_num + 1
+            if not any(cell.strip() for cell in cells):
+                continue
+            if columns:
+                yield _csv_row(place, columns, cells)
+                continue
+            columns = cells
+            if repeated := [column for column in columns if column and columns.count(column) > 1]:
+                raise InputError(f'{place}: there are two columns named "{repeated[0]:.40}". Rename one.')
+    except csv.Error as error:
+        raise InputError(f"{name}:{line}: not valid CSV: {error}. Check the quotation marks in this row.") from None
+
+
+def _csv_row(place: str, columns: list[str], cells: list[str]) -> Record:
+    row = dict(zip(columns, cells, strict=False))
+    if any(extra := cells[len(columns) :]):
+        problem = f"the row has {len(cells)} cells but the header has {len(columns)}. Put quotation marks around code."
+        return Record(place, {**row, "extra_cells": extra}, problem)
+    return Record(place, row, _NOT_UTF8 if any(map(_STRAY_BYTE.search, cells)) else None)

@@ -1,0 +1,124 @@
+"""The shapes in which rows store tests. They are told apart by shape, so any layout or mapped field may hold any."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from vlabs_integrity.formats.calls import Pair
+from vlabs_integrity.formats.paths import Row, replaced
+from vlabs_integrity.formats.values import RowError, to_literal
+
+_WRAPPERS = ("test_cases", "tests", "ground_truth", "unit_tests", "assert_case", "functional", "pytest")
+_PAIR_KEYS = (("stdin", "stdout"), ("inputs", "outputs"), ("input", "output"), ("input", "expected_output"))
+_ENCODED = re.compile(r"\s*(?:eJ|eN|gA)[A-Za-z0-9+/]{14,}={0,2}\s*")
+"""Base64 that starts like zlib data or like a pickle."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredTests:
+    """The tests at one place in a row: either code, or pairs of input and output."""
+
+    path: str
+    code: str | list[str] | None = None
+    pairs: Sequence[Pair] = ()
+    function: str | None = None
+    """The function that the pairs are calls of, where they name it."""
+
+
+def stored_tests(row: Row, paths: str) -> StoredTests:
+    """Read the tests at the first of `paths` that the row has."""
+    path = row.require(paths, "tests")
+    value = row.data(path)
+    if isinstance(value, bytes) or (isinstance(value, str) and _ENCODED.fullmatch(value)):
+        raise RowError(f'"{path}" looks compressed or pickled, and a pickle can run code. Store the tests as JSON.')
+    if isinstance(value, str):
+        return StoredTests(path=path, code=value)
+    if isinstance(value, list | tuple) and value and all(isinstance(test, str) for test in value):
+        return StoredTests(path=path, code=list(value))
+    if isinstance(value, list | tuple):
+        pairs = [_pair(test, f"{path}[{index}]") for index, test in enumerate(value)]
+    elif isinstance(value, Mapping) and (inside := row.find("|".join(f"{path}.{key}" for key in _WRAPPERS))):
+        return stored_tests(row, inside)
+    else:
+        pairs = _columns(value, path)
+    names = row.get(f"{path}.fn_name|{path}.func_name")
+    return StoredTests(
+        path=path, pairs=pairs, function=names[0] if isinstance(names, list) and names else names or None
+    )
+
+
+def stdin_text(value: Any, stream: str) -> str:
+    """What a program reads or prints, which sets store as text, as a list of lines, or in an object."""
+    if isinstance(value, Mapping) and stream in value:
+        value = value[stream]
+    if isinstance(value, list | tuple):
+        return "".join(_line(line).removesuffix("\n") + "\n" for line in value)
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise RowError(
+            f"a test's {stream} must be text, not {to_literal(value):.40}. "
+            'If the tests call a function, name it in "fn_name" or "entry_point".'
+        )
+    return value if isinstance(value, str) else to_literal(value)
+
+
+def with_pairs(columns: Mapping[str, Any], path: str, pairs: Sequence[Pair]) -> Any:
+    """A copy of the row with `pairs` after the pairs at `path`, each shaped like the last one there."""
+
+    def extend(tests: Any) -> Any:
+        if isinstance(tests, Mapping):
+            given, expected = _keys(tests, path)
+            count = len(tests[given])
+            # Columns beside the pairs, such as a type for each, must stay as long as they are.
+            beside = {
+                key: [*column, *column[-1:] * len(pairs)]
+                for key, column in tests.items()
+                if isinstance(column, list) and len(column) == count
+            }
+            added = {key: [*tests[key], *(pair[side] for pair in pairs)] for side, key in enumerate((given, expected))}
+            return {**tests, **beside, **added}
+        keys = _keys(tests[-1], path) if tests else ("input", "output")
+        return [*tests, *({**(tests[-1] if tests else {}), **dict(zip(keys, pair, strict=True))} for pair in pairs)]
+
+    return replaced(columns, path.split("."), extend)
+
+
+def shaped_like(example: Any, text: str, stream: str) -> Any:
+    """`text` in the form that `stdin_text` read `example` from."""
+    if isinstance(example, Mapping):
+        return {**example, stream: shaped_like(example[stream], text, stream)}
+    return text.removesuffix("\n").split("\n") if isinstance(example, list | tuple) else text
+
+
+def _line(line: Any) -> str:
+    if isinstance(line, list | tuple):
+        return " ".join(map(_line, line))
+    return line if isinstance(line, str) else to_literal(line)
+
+
+def _keys(test: Any, path: str) -> tuple[Any, Any]:
+    if isinstance(test, Mapping):
+        spelled = {str(key).strip().casefold(): key for key in test}
+        known = [
+            (spelled[given], spelled[expected]) for given, expected in _PAIR_KEYS if {given, expected} <= set(spelled)
+        ]
+        if known:
+            return next((keys for keys in known if test[keys[0]] is not None), known[0])
+    raise RowError(
+        f'"{path}" is not a form of test that we read: {to_literal(test):.60}. Give assert statements, '
+        'test code, a list of {"stdin", "stdout"} or {"inputs", "outputs"}.'
+    )
+
+
+def _pair(test: Any, path: str) -> Pair:
+    given, expected = _keys(test, path)
+    return test[given], test[expected]
+
+
+def _columns(tests: Any, path: str) -> list[Pair]:
+    inputs, outputs = (column.tolist() if hasattr(column, "tolist") else column for column in _pair(tests, path))
+    if not isinstance(inputs, list | tuple) or not isinstance(outputs, list | tuple):
+        raise RowError(f'"{path}" must hold a list of inputs and a list of outputs. Put a single test in a list.')
+    if len(inputs) != len(outputs):
+        raise RowError(f'"{path}" has {len(inputs)} inputs but {len(outputs)} outputs. Give one output for each input.')
+    return list(zip(inputs, outputs, strict=True))

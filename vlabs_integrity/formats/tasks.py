@@ -1,0 +1,126 @@
+"""A source read as tasks, with what a run records about it."""
+
+import hashlib
+import itertools
+import logging
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from vlabs_integrity.formats.layouts import OWN
+from vlabs_integrity.formats.references import References
+from vlabs_integrity.formats.rows import Located, RowReader, Supplied, identify, read_task
+from vlabs_integrity.formats.sources import open_source
+from vlabs_integrity.formats.sources.record import Record
+from vlabs_integrity.formats.values import RowError, to_json
+from vlabs_integrity.model.errors import InputError
+from vlabs_integrity.model.task import CodeTask, digest
+
+logger = logging.getLogger(__name__)
+
+SAMPLED_ROWS = 1000
+"""A source with no task among this many first rows is taken for a mistake, not for so many bad rows."""
+
+
+class TaskSource:
+    """The tasks of a source, one for each row. The arguments are those of `load_tasks`."""
+
+    def __init__(
+        self,
+        source: Any,
+        *,
+        format: str | None = None,
+        fields: Mapping[str, str] | None = None,
+        references: Any = None,
+        config: str | None = None,
+        split: str | None = None,
+    ) -> None:
+        self._reader = RowReader(format, fields)
+        self._source = open_source(source, config, split)
+        self._taken: list[Record] = []
+        self._rows_hash = hashlib.sha256()
+        self.name = self._source.name
+        self.layout = self._first_layout()
+        self._references = None if references is None else References(references)
+        self.files = self._source.files
+        self.reference_files = self._references.files if self._references else ()
+        self.n_referenced = 0
+
+    def __iter__(self) -> Iterator[CodeTask]:
+        self._rows_hash, self.n_referenced = hashlib.sha256(), 0
+        taken, self._taken = self._taken, []
+        for number, record in enumerate(itertools.chain(taken, self._source.records()), 1):
+            if not self.files:
+                text = digest(record.row) if isinstance(record.row, CodeTask) else to_json(record.row)
+                self._rows_hash.update(text.encode())
+            yield self._task(record, f"row-{number}")
+        if self._references and not self.n_referenced:
+            logger.warning(
+                "No solution in %s has the id or the prompt of a task in %s.", self._references.name, self.name
+            )
+
+    def count(self) -> int | None:
+        """The number of rows, where that is known or the files are small enough to count at once."""
+        if self._source.size is None and self.files and sum(path.stat().st_size for path in self.files) < 2**25:
+            return sum(1 for _ in self._source.records())
+        return self._source.size
+
+    def sha256(self) -> str:
+        """The hash of the file, of the hashes of several files, or else of the rows that have been read."""
+        hashes = []
+        for path in self.files:
+            with path.open("rb") as file:
+                hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+        if not hashes:
+            return self._rows_hash.hexdigest()
+        return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
+
+    def _first_layout(self) -> str:
+        """The layout of the first row that has one, and has all the fields that the user mapped."""
+        problem = layout = None
+        unseen = dict(self._reader.fields or {})
+        for record in itertools.islice(self._source.records(), SAMPLED_ROWS):
+            if self._source.once:
+                self._taken.append(record)
+            if isinstance(record.row, CodeTask):
+                return OWN
+            try:
+                located = self._locate(record)
+            except RowError as error:
+                problem = problem or f"{record.place}: {error}"
+                continue
+            layout = layout or located.layout
+            unseen = {name: path for name, path in unseen.items() if not located.row.find(path.replace("+", "|"))}
+            if not unseen:
+                return layout
+            columns = ", ".join(map(str, record.row))
+        if layout is None:
+            raise InputError(f"{self.name} has no row that reads as a task. {problem or 'It is empty.'}")
+        name, path = unseen.popitem()
+        raise InputError(
+            f'{self.name}: "{name}" is mapped to "{path}", which no row has. The fields are: {columns:.300}.'
+        )
+
+    def _locate(self, record: Record) -> Located:
+        if record.problem:
+            raise RowError(record.problem)
+        return self._reader.locate(record.row)
+
+    def _task(self, record: Record, fallback_id: str) -> CodeTask:
+        if isinstance(record.row, CodeTask):
+            return record.row
+        task_id = None
+        try:
+            located = self._locate(record)
+            task_id = self._reader.task_id(located)
+            values = self._reader.values(located)
+            supplied = self._references.find(task_id, values["prompt"]) if self._references else Supplied()
+            self.n_referenced += any(supplied)
+            return read_task(located, values | {"task_id": values["task_id"] or fallback_id}, supplied).task
+        except RowError as error:
+            known_id, prompt = identify(record.row or {})
+            return CodeTask(
+                task_id=task_id or known_id or fallback_id,
+                prompt=prompt,
+                unreadable=f"{record.place}: {error}",
+                row=record.row,
+            )
