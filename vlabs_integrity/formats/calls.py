@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from vlabs_integrity.formats.values import RowError, from_text, parse_python, to_json, to_source
+from vlabs_integrity.formats.values import RowError, from_text, parse_python, to_json
+from vlabs_integrity.model.spelling import spell
 
 Pair = tuple[Any, Any]
 
@@ -96,8 +97,8 @@ def as_asserts(style: CallStyle, pairs: Sequence[Pair]) -> dict[str, Any]:
     nested = any(isinstance(result, list | tuple | dict) for _, result in calls)
     tests = []
     for arguments, result in calls:
-        call = f"{style.entry_point}({to_source(arguments)[1:-1]})"
-        tests.append(f"assert {f'as_json({call})' if nested else call} == {to_source(_as_json(result))}")
+        call = f"{style.entry_point}({spell(arguments)[1:-1]})"
+        tests.append(f"assert {f'as_json({call})' if nested else call} == {spell(_as_json(result))}")
     has_floats = any(isinstance(leaf, float) for _, result in calls for leaf in _leaves(result))
     return {
         "tests": tests,

@@ -2,8 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
-from vlabs_integrity.formats.values import parse_python
+from vlabs_integrity.formats.paths import Row
+from vlabs_integrity.formats.values import RowError, parse_python, to_literal
+
+
+def programs_in(name: str, value: Any) -> list[str]:
+    """The programs in a field that holds one, or a list of them that may be stored as text."""
+    # A program can start with a bracket too, but hardly with a bracket and then a string or the end.
+    if isinstance(value, str) and re.match(r"""\s*\[\s*(?:["']|\]\s*$)""", value):
+        value = Row({name: value}).data(name)
+    programs = list(value) if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(program, str | None) for program in programs):
+        raise RowError(f'"{name}" must be a program in a string, or a list of them, not {to_literal(value):.60}.')
+    return [program for program in programs if program and program.strip()]
 
 
 def unfenced(text: str, entry_point: str | None = None, prompt: str = "") -> str:

@@ -5,7 +5,8 @@ from typing import Any
 
 from vlabs_integrity.formats.output import write_rows
 from vlabs_integrity.formats.paths import replaced
-from vlabs_integrity.formats.rows import FIELDS, RowReader, Supplied, read_task
+from vlabs_integrity.formats.reader import FIELDS, RowReader
+from vlabs_integrity.formats.rows import Supplied, read_task
 from vlabs_integrity.formats.stored_tests import shaped_like, with_pairs
 from vlabs_integrity.formats.values import RowError
 from vlabs_integrity.model.hardening import Hardening
@@ -35,12 +36,16 @@ def _with_tests(task: CodeTask, row: Mapping[str, Any], hardening: Hardening, re
     located = reader.locate(row)
     # How calls are stored is worked out from the programs, which may have come from outside the row.
     trusted = (task.reference, *task.other_references) if task.reference else ()
-    _, stored, style = read_task(located, reader.values(located), Supplied(trusted, tuple(task.unverified_solutions)))
+    _, stored, style = read_task(located, located.values(), Supplied(trusted, tuple(task.unverified_solutions)))
     last = stored[-1]
     if last.code is not None:
         added = assertions(hardening.task)[len(assertions(task)) :]
         if isinstance(hardening.task.tests, str):
-            code: Any = hardening.task.tests
+            before, after = str(task.tests), hardening.task.tests
+            # The task's code may be a rewrite of the row's, and the row keeps its own.
+            code: Any = (
+                f"{last.code}{after[len(before) :]}" if last.code != before and after.startswith(before) else after
+            )
         else:
             code = "\n".join([last.code, *added]) + "\n" if isinstance(last.code, str) else [*last.code, *added]
         return replaced(row, last.path.split("."), lambda _: code), hardening.n_added

@@ -57,8 +57,10 @@ class Matcher:
 
     def find(self, task_id: object = None, prompt: Any = None) -> int | None:
         by_id = [] if task_id is None else self._by_id(str(task_id))
+        if len(by_id) == 1 and not str(task_id).isdecimal():
+            return by_id[0]
         by_prompt = self._by_prompt(prompt)
-        # An id can be just a row's number in another set. The prompt is what the policy saw, so it wins a conflict.
+        # A bare number may count the rows of another set. The prompt is what the policy saw, so it wins a conflict.
         both = [position for position in by_id if position in by_prompt]
         return next((found[0] for found in (both, by_prompt, by_id) if len(found) == 1), None)
 

@@ -4,9 +4,11 @@ import logging
 from collections import defaultdict
 from typing import Any
 
+from vlabs_integrity.formats.code import programs_in
 from vlabs_integrity.formats.index import Matcher, normalised
 from vlabs_integrity.formats.paths import Row
-from vlabs_integrity.formats.rows import Supplied, identify, programs_in, task_from_row
+from vlabs_integrity.formats.reader import identify
+from vlabs_integrity.formats.rows import Supplied, task_from_row
 from vlabs_integrity.formats.solutions import solutions_in, solutions_source
 from vlabs_integrity.formats.sources.record import Record
 from vlabs_integrity.formats.values import RowError

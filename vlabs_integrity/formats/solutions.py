@@ -10,7 +10,7 @@ from typing import Any
 
 from vlabs_integrity.formats.messages import prompt_text, reply_text, turns
 from vlabs_integrity.formats.paths import Row
-from vlabs_integrity.formats.rows import identify
+from vlabs_integrity.formats.reader import identify
 from vlabs_integrity.formats.sources import open_source
 from vlabs_integrity.formats.sources.folders import files_source
 from vlabs_integrity.formats.sources.record import Record, Source

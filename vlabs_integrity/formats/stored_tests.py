@@ -24,6 +24,8 @@ class StoredTests:
     pairs: Sequence[Pair] = ()
     function: str | None = None
     """The function that the pairs are calls of, where they name it."""
+    names_streams: bool = False
+    """The pairs say that they are stdin and stdout, whatever function the row names."""
 
 
 def stored_tests(row: Row, paths: str) -> StoredTests:
@@ -43,8 +45,9 @@ def stored_tests(row: Row, paths: str) -> StoredTests:
     else:
         pairs = _columns(value, path)
     names = row.get(f"{path}.fn_name|{path}.func_name")
+    function = next(iter(names), None) if isinstance(names, list) else names
     return StoredTests(
-        path=path, pairs=pairs, function=names[0] if isinstance(names, list) and names else names or None
+        path=path, pairs=pairs, function=function, names_streams=row.find(f"{path}.stdin|{path}.stdout") is not None
     )
 
 

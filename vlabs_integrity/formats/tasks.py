@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from vlabs_integrity.formats.layouts import OWN
+from vlabs_integrity.formats.reader import Located, RowReader, identify
 from vlabs_integrity.formats.references import References
-from vlabs_integrity.formats.rows import Located, RowReader, Supplied, identify, read_task
+from vlabs_integrity.formats.rows import Supplied, read_task
 from vlabs_integrity.formats.sources import open_source
 from vlabs_integrity.formats.sources.record import Record
 from vlabs_integrity.formats.values import RowError, to_json
@@ -111,8 +112,8 @@ class TaskSource:
         task_id = None
         try:
             located = self._locate(record)
-            task_id = self._reader.task_id(located)
-            values = self._reader.values(located)
+            task_id = located.task_id()
+            values = located.values()
             supplied = self._references.find(task_id, values["prompt"]) if self._references else Supplied()
             self.n_referenced += any(supplied)
             return read_task(located, values | {"task_id": values["task_id"] or fallback_id}, supplied).task

@@ -157,11 +157,3 @@ def to_json(value: Any) -> str:
 
 def to_literal(value: Any) -> str:
     return _dump(value, repr, hex)
-
-
-def to_source(value: Any) -> str:
-    """An expression for `value`. Unlike a literal, it can say infinity and NaN."""
-    text = to_literal(value)
-    if "inf" not in text and "nan" not in text:
-        return text
-    return re.sub(rf"{_STRING}|\b(inf|nan)\b", lambda token: f"float('{token[1]}')" if token[1] else token[0], text)

@@ -5,6 +5,7 @@ from vlabs_integrity.formats.layouts.layout import Layout
 from vlabs_integrity.formats.paths import Row
 
 OWN = "vlabs"
+GENERIC = "generic"
 
 _ANY_PROMPT = "prompt|question|problem|description|instruction|text"
 _ANY_REFERENCE = "solution|solutions|canonical_solution|reference_solution|gold_standard_solution|code"
@@ -13,7 +14,7 @@ _ANY_TESTS = "tests|test|test_cases|test_code|test_list|unit_tests|input_output"
 LAYOUTS: dict[str, Layout] = {
     OWN: Layout("reference tests"),
     "leetcode": Layout(
-        "problem_description|query test entry_point",
+        "problem_description|query completion|starter_code test entry_point",
         {"prompt": "problem_description|query", "reference": "completion", "tests": "test", "setup": "prompt"},
     ),
     "evalplus": Layout(
@@ -51,10 +52,8 @@ LAYOUTS: dict[str, Layout] = {
     "opencodeinstruct": Layout("input unit_tests", {"prompt": "input", "reference": "output", "tests": "unit_tests"}),
     "sandboxfusion": Layout("content test", {"prompt": "content", "reference": "canonical_solution", "tests": "test"}),
     "verl": Layout("reward_model", {"task_id": "task_id|id|extra_info.task_id|extra_info.id", "tests": "reward_model"}),
-    "intellect": Layout(
-        "question info.tests", {"prompt": "question", "reference": "reference|info.reference", "tests": "info.tests"}
-    ),
-    "generic": Layout(
+    "intellect": Layout("question info.tests", {"prompt": "question", "tests": "info.tests"}),
+    GENERIC: Layout(
         _ANY_TESTS, {"prompt": _ANY_PROMPT, "reference": f"reference|{_ANY_REFERENCE}", "tests": _ANY_TESTS}
     ),
 }
@@ -62,4 +61,7 @@ LAYOUTS: dict[str, Layout] = {
 
 def detect(row: Row) -> str | None:
     """The name of the row's layout."""
-    return next((name for name, layout in LAYOUTS.items() if all(map(row.find, layout.marks.split()))), None)
+    name = next((name for name, layout in LAYOUTS.items() if all(map(row.find, layout.marks.split()))), None)
+    # Our own rows may lack a reference.
+    borrows = _ANY_REFERENCE + _ANY_PROMPT.removeprefix("prompt")
+    return OWN if name == GENERIC and row.find("tests") and not row.find(borrows) else name

@@ -44,7 +44,7 @@ def codeforces(row: Row) -> dict[str, Any]:
     script = row.get("generated_checker")
     return {
         "prompt": "\n\n".join(f"{title}{text}" for name, title in _SECTIONS.items() if (text := row.get(name))),
-        "checker": _SCRIPT_CHECKER.format(script=script) if script else row.get("checker"),
+        "checker": _SCRIPT_CHECKER.format(script=script) if script else None,
     }
 
 

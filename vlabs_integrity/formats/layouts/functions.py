@@ -15,14 +15,20 @@ def mbpp(row: Row) -> dict[str, Any]:
 def evalplus(row: Row) -> dict[str, Any]:
     # MBPP+ has no field for imports, though some of its asserts call math.isclose.
     modules = sorted(set(re.findall(r"\b(math|sys)\.", str(row.get("assertion")))))
-    return {"setup": row.get("setup") or "".join(f"import {module}\n" for module in modules)}
+    fields = {"setup": row.get("setup") or "".join(f"import {module}\n" for module in modules)}
+    # Where order doesn't matter, the example in the prompt compares sets, as EvalPlus does. The asserts don't.
+    name = re.escape(str(row.get("entry_point")))
+    if re.search(rf"^assert set\({name}\(.*== *set\(", str(row.get("prompt")), re.MULTILINE) and row.get("assertion"):
+        plain = re.compile(rf"^assert ({name}\(.*\)) *== *(.+)$", re.MULTILINE)
+        fields["tests"] = plain.sub(r"assert set(\1) == set(\2)", str(row.get("assertion")))
+    return fields
 
 
 def kodcode(row: Row) -> dict[str, Any]:
     names = row.get("test_info.function_name")
     names = names if isinstance(names, list) else [names]
     # It lists helpers too, in no useful order. Where there are several, the tests show which one is meant.
-    return {"entry_point": row.get("entry_point") or (names[0] if len(names) == 1 else None)}
+    return {"entry_point": names[0] if len(names) == 1 and not row.get("entry_point") else None}
 
 
 def acecode(row: Row) -> dict[str, Any]:

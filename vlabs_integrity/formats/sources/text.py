@@ -21,7 +21,7 @@ _SPREAD_OBJECT = re.compile(r'\s*\{(?:[ \t]*[\r\n]|[^\r\n]*[,\[{][ \t]*\r?\n[ \t
 
 
 def is_document(start: str) -> bool:
-    """Whether JSON that begins with `start` is a list of rows or has rows over several lines, and so isn't JSON Lines."""
+    """Whether JSON that begins with `start` is a list of rows, or has rows that span lines."""
     opening = _LIST_START.match(start)
     return bool(_SPREAD_OBJECT.match(start) or (opening and re.match(r"\s*(?:\{|\]\s*$)", start[opening.end() :])))
 
