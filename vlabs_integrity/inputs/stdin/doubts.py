@@ -1,0 +1,116 @@
+"""Goes through the prompt clause by clause, keeping the promises that it can and listing the rest."""
+
+import re
+from collections.abc import Iterator
+
+from vlabs_integrity.inputs.stdin.names import Statement
+from vlabs_integrity.inputs.stdin.promises import AT_MOST, PROMISES, Clause
+from vlabs_integrity.inputs.stdin.prompt import sentences
+from vlabs_integrity.inputs.stdin.relations import find_relations
+from vlabs_integrity.inputs.stdin.rules import Evidence, Rule
+from vlabs_integrity.inputs.stdin.stated import STATED_SHARE, Binder
+
+_GUARANTEE = re.compile(
+    r"\b(?:guarantee[sd]?|(?:may|can|safely) assume|it is (?:known|assured|ensured)|ensured|promised?)\b(?: that\b)?:?",
+    re.IGNORECASE,
+)
+_RESTRICTIVE = re.compile(
+    r"\b(?:no two|no three|distinct|pairwise|unique|exactly one|at least one|always|never|valid|correct|exists?|"
+    r"will be equal|sorted|[ei]n?creasing order|[ae]scending order|clockwise|counterclockwise|convex|permutation|"
+    r"coincide|intersect|overlap|palindrome|prime|divisible|symmetric|is (?:even|odd)|such that)\b"
+)
+_HARMLESS = re.compile(
+    r"leading zero|non-?empty|not empty|\b(?:are|is)(?: an?| all)?(?: positive| non-?negative)? (?:integers?|real)|"
+    r"(?:lower|upper) ?-?case|(?:latin|english) (?:letters|alphabet)|consists? (?:only )?of|contains? only|"
+    r"decimal (?:places|point)|digits after|absolute value|(?:one|single) space|separated|"
+    r"\b(?:fits?|fit in(?:to)?)\b.{0,30}\b(?:bit|integer|type)|"
+    rf"(?:answer|result|length|number of \w+)\b.{{0,60}}(?:{AT_MOST}|less than) ?(?:\d ?\* ?)?(?:10\^|10\d|2\^|\d{{4}})|"
+    r"^ ?(?:each|every|the|all)? ?\w+ (?:is|are) (?:either )?\S+ or \S+ ?$|\bbi-?directional|\bundirected"
+)
+_PERMISSIVE = re.compile(
+    r"\b(?:may|can|might|could) (?:also )?(?:be(?! (?:at most|no|only))|contain|have|coincide|stand|repeat|appear|occur|"
+    r"intersect|overlap)|possible that|not necessar|not guaranteed|are allowed|can consider|be (?:proven|proved|shown)|"
+    r"do not use|is preferred|n't have to|not have to",
+    re.IGNORECASE,
+)
+_ASIDE = re.compile(
+    r"\([^()]*[a-z]{2,}[^()]* [^()]*\)|(?:\bi\. ?e\.|\bthat is,|\bin other words|\bformally).*", re.IGNORECASE
+)
+_CLAUSE_END = re.compile(
+    r"(?<=[a-z)]{2}),? (?:and|but|nor)\b(?! \S+(?: |$)(?:over|in|are|is|\(|$))|;|, (?=no|the|all|ea)| — "
+)
+_FILLER = frozenset(
+    """a an the it its it's is are be that this these there in of for each every all any and also additionally moreover
+    addition furthermore besides you we given input test tests case cases data condition conditions satisfied holds hold
+    following constraints note where with if then to too true pair pairs values value graph here well as satisfy
+    satisfies always under""".split()  # noqa: SIM905 - one word to a line would take a page
+)
+_RUN = re.compile(
+    r"\w_?\{?[12]\}? ?([<≤>≥]) ?(?:\w_?\{?[23]\}? ?\1 ?)*…|\b(\w)_?\{?i(?: ?- ?1)?\}? ?([<≤>≥]) ?\2_?\{?i"
+)
+_UNEQUAL = re.compile(r"\b(\w)_?i ?≠ ?\1_?j|\) ?≠ ?\(")
+_MIRRORED = re.compile(r"\b(\w)[_{\[ ]*i[, \]\[]*j[}\] ]*= ?\1[_{\[ ]*j")
+
+
+def promised_rules(
+    evidence: Evidence, statement: Statement, binder: Binder, known: list[Rule]
+) -> tuple[list[Rule], list[str]]:
+    """The rules that the prompt gives in words, and the clauses that promise something else."""
+    rules, doubts = list(known), []
+    for text, sentence, binding in _clauses(statement):
+        clause = Clause(text, sentence, evidence, binder, rules, statement.flattened)
+        cued = [propose for cue, propose in PROMISES if re.search(cue, text, re.IGNORECASE)]
+        proposed = [rule for propose in cued for rule in propose(clause)]
+        kept = [rule for rule in proposed if rule in rules]
+        fresh = [rule for rule in dict.fromkeys(proposed) if rule not in rules]
+        # Of several readings of a promise, those that the provided inputs obey best are the likely ones.
+        for share in (0.9, 0.6, STATED_SHARE)[: 1 if kept else 3 if binding else 2]:
+            if found := [rule for rule in fresh if evidence.supports(rule, share)]:
+                found = [rule for rule in found if evidence.enforce(rule)]
+                rules += found
+                kept += found
+                break
+        if binding and not kept and not _HARMLESS.search(text.lower()) and _says_something(text):
+            doubts.append(text.strip(" ,:"))
+    return rules[len(known) :], doubts
+
+
+def _clauses(statement: Statement) -> Iterator[tuple[str, int | None, bool]]:
+    """Each clause, its sentence in the Input section, and whether it surely restricts the input."""
+    prompt = statement.prompt
+    is_listing = False
+    for number, sentence in enumerate(statement.sentences):
+        where = number if sentence.in_input else None
+        yield from ((words, where, True) for words in _in_words(sentence.text))
+        prose = sentence.text if re.search(r"\bsum", sentence.text) else sentence.relations.prose
+        is_promise = bool(_GUARANTEE.search(prose))
+        is_constraint = not sentence.in_input and not sentence.relations.comparisons
+        if not _PERMISSIVE.search(_GUARANTEE.sub("", _ASIDE.sub("", prose))) and "not guaranteed" not in prose:
+            for text in _parts(prose):
+                is_restrictive = prompt.input is not prompt.story and bool(_RESTRICTIVE.search(text))
+                yield text, where, is_promise or is_listing or is_constraint or is_restrictive
+        is_listing = is_listing or (is_promise and sentence.text.endswith(":"))
+    for text in sentences(prompt.story if prompt.story is not prompt.input else "") + sentences(prompt.output):
+        if _GUARANTEE.search(text) and not _PERMISSIVE.search(_GUARANTEE.sub("", text)) and "not guar" not in text:
+            is_about_input = bool(re.search(r"guaranteed|input", text)) and not re.search(r"under (?:the|these)", text)
+            yield from ((part, None, is_about_input) for part in _parts(find_relations(text, False).prose))
+        elif re.search(r"(?:given|has|have|is) a permutation|\bdistinct (?:\w+ )?(?:integers|numbers|points)", text):
+            yield text, None, False
+
+
+def _parts(prose: str) -> list[str]:
+    return _CLAUSE_END.split(_GUARANTEE.sub("", _ASIDE.sub("", prose)))
+
+
+def _in_words(text: str) -> Iterator[str]:
+    """Formulas about a whole column, put in words."""
+    if match := _RUN.search(text):
+        yield f"{match[0][0]}_i are sorted {match[1] or match[3]}"
+    if match := _UNEQUAL.search(text):
+        yield f"{match[1]}_i are distinct" if match[1] else "the pairs are distinct"
+    if _MIRRORED.search(text):
+        yield "the matrix is symmetric"
+
+
+def _says_something(text: str) -> bool:
+    return any(word not in _FILLER for word in re.findall(r"[a-z']{3,}", text.lower()))

@@ -1,0 +1,192 @@
+"""The layouts that could have given one input, the plainest first."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from heapq import heappop, heappush
+from itertools import combinations, count
+from typing import NamedTuple
+
+from vlabs_integrity.inputs.stdin.layout import (
+    INTEGER,
+    Field,
+    Layout,
+    LineEnd,
+    MisfitError,
+    Reading,
+    Repeat,
+    Scope,
+    When,
+)
+
+BEAM = 4
+WIDEST_ROW = 12
+MOST_STEPS = 150
+SLACK = 4.0
+"""How much dearer than the cheapest layout another may be, and still be offered."""
+_END = (LineEnd(),)
+_UNSTATED = 5.0
+
+Counts = dict[int, list[tuple[float, str]]]
+
+
+class Guess(NamedTuple):
+    """A layout for the lines before `row`. The cost grows with each coincidence that it takes to believe it."""
+
+    cost: float
+    nodes: Layout
+    row: int
+    known: Scope
+    """The fields so far that later counts may use."""
+    fields: int
+    case_from: int | None = None
+    """Where the first of several cases starts, if this is a guess at that case: after 0 lines, or after 1."""
+
+    def then(self, cost: float, nodes: Layout, row: int, fields: int, known: Scope | None = None) -> "Guess":
+        return Guess(self.cost + cost, self.nodes + nodes, row, self.known | (known or {}), fields, self.case_from)
+
+    def inside(self) -> "Guess":
+        return self._replace(cost=0.0, nodes=())
+
+
+def guess_layouts(lines: list[list[str]]) -> list[Guess]:
+    search, order = _Search(lines), count()
+    waiting = [(start.cost, next(order), start) for start in search.starts()]
+    visits: Counter[tuple[int, int | None]] = Counter()
+    found: list[Guess] = []
+    while waiting and not (found and waiting[0][0] > found[0].cost + SLACK):
+        guess = heappop(waiting)[2]
+        if guess.row == len(lines) and guess.case_from is None:
+            found.append(guess)
+        elif visits[guess.row, guess.case_from] < BEAM and visits.total() < MOST_STEPS:
+            visits[guess.row, guess.case_from] += 1
+            for longer in search.longer(guess):
+                heappush(waiting, (longer.cost, next(order), longer))
+    return found
+
+
+class _Search:
+    def __init__(self, lines: list[list[str]]) -> None:
+        self.lines = lines
+        self.runs = [1] * len(lines)
+        """How many lines in a row, from each, have the same number of tokens."""
+        for row in reversed(range(len(lines) - 1)):
+            self.runs[row] += self.runs[row + 1] * (len(lines[row]) == len(lines[row + 1]))
+
+    def starts(self) -> Iterator[Guess]:
+        yield Guess(0.0, (), 0, {}, 0)
+        if len(self.lines[0]) == 1 and self.lines[0][0].isdecimal():
+            yield Guess(1.7, (), 1, {}, 1, case_from=1)
+        yield Guess(2.0 if self._closing() else _UNSTATED, (), 0, {}, 1, case_from=0)
+
+    def longer(self, guess: Guess) -> Iterator[Guess]:
+        if guess.case_from is not None and guess.nodes:
+            yield from self._cases(guess)
+        if guess.row == len(self.lines):
+            return
+        counts = _counts(guess.known)
+        lines = list(self._line(guess.inside(), counts))
+        for line in lines:
+            yield guess.then(line.cost, line.nodes, line.row, line.fields, line.known)
+        for row in [*lines, *self._queries(guess, counts)] if self.lines[guess.row] else ():
+            yield from self._rows(guess, row, counts)
+
+    def _line(self, guess: Guess, counts: Counts) -> Iterator[Guess]:
+        line, first, row = self.lines[guess.row], guess.fields, guess.row + 1
+        names = [f"v{first + index}" for index in range(min(len(line), WIDEST_ROW) + 2)]
+        known = {name: int(t) if INTEGER.fullmatch(t) else t for name, t in zip(names[:-2], line, strict=False)}
+        fields = tuple(map(Field, names))
+        if len(line) <= WIDEST_ROW:
+            yield guess.then(1 + 0.5 * len(line), fields[: len(line)] + _END, row, first + len(line), known)
+        if not line:
+            return
+        fixed = [(2.5, str(len(line)))] if len(line) > 2 else []
+        for cost, size in counts.get(len(line), [])[:3] + fixed:
+            yield guess.then(1.4 + cost + 0.4 * (len(line) == 1), (Repeat(size, fields[:1]), *_END), row, first + 1)
+        for width in (1, 2, 3):
+            for name in names[: width if len(line) > width else 0]:
+                if known[name] == len(line) - width:
+                    nodes = (*fields[:width], Repeat(name, (fields[width],)), *_END)
+                    before = {name: known[name] for name in names[:width]}
+                    yield guess.then(2 + 0.6 * width, nodes, row, first + width + 1, before)
+        if len(line) > 1:
+            yield guess.then(1.4 + _UNSTATED, (Repeat(names[0], fields[1:2], ()), *_END), row, first + 2)
+
+    def _queries(self, guess: Guess, counts: Counts) -> Iterator[Guess]:
+        """Rows whose first token says how many follow."""
+        for size in [size for size, formulas in counts.items() if formulas[0][1] in guess.known]:
+            rows = self.lines[guess.row : guess.row + size]
+            shapes = sorted({(row[0], len(row)) for row in rows if row})
+            tags = dict(shapes)
+            if len(rows) < size or not 1 < len(tags) == len(shapes) <= 6 or not 1 < max(tags.values()) <= 7:
+                continue
+            if len(set(tags.values())) == 1 and INTEGER.fullmatch(rows[0][0] if rows[0] else ""):
+                continue
+            tag, fields, branches = f"v{guess.fields}", guess.fields + 1, []
+            for value, width in shapes:
+                branches.append(When(tag, value, tuple(Field(f"v{fields + index}") for index in range(width - 1))))
+                fields += width - 1
+            yield guess.inside().then(3.5, (Field(tag), *branches, *_END), guess.row + 1, fields)
+
+    def _rows(self, guess: Guess, row: Guess, counts: Counts) -> Iterator[Guess]:
+        is_fixed = all(isinstance(node, Field | LineEnd) for node in row.nodes)
+        most = self.runs[guess.row] if is_fixed else len(self._ends(guess.row, guess.known, row.nodes))
+        for rounds in [rounds for rounds in counts if rounds <= most]:
+            for cost, size in counts[rounds][:3]:
+                cost += row.cost + 0.2 + 0.3 * (rounds == 1) + 0.8 * (rounds < most)
+                yield guess.then(cost, (Repeat(size, row.nodes),), guess.row + rounds, row.fields)
+        if most > 2:
+            yield guess.then(row.cost + 2.6, (Repeat(str(most), row.nodes),), guess.row + most, row.fields)
+
+    def _cases(self, case: Guess) -> Iterator[Guess]:
+        """The whole input, if it is this case over and over."""
+        size, closing = len(self.lines), self._closing()
+        ends = self._ends(case.case_from or 0, {}, case.nodes)
+        whole = case._replace(row=size, case_from=None)
+        if case.case_from and size in ends and self.lines[0] == [str(len(ends))]:
+            nodes = (Field("v0"), *_END, Repeat("v0", case.nodes))
+            yield whole._replace(nodes=nodes, cost=case.cost + 0.3 * (len(ends) == 1))
+        elif not case.case_from and (size - 1 in ends if closing else size in ends[1:]):
+            yield whole._replace(nodes=(Repeat("v0", case.nodes, closing),))
+
+    def _closing(self) -> tuple[str, ...]:
+        last = self.lines[-1]
+        return tuple(last) if len(set(last)) == 1 and last[0].lower() in ("0", "-1", "#", ".", "end") else ()
+
+    def _ends(self, row: int, known: Scope, body: Layout) -> list[int]:
+        """The row at which each round ends, for as long as the lines fit."""
+        reading, ends = Reading(self.lines, row=row, scope=dict(known)), []
+        with suppress(MisfitError):
+            while reading.row < len(self.lines):
+                reading.read(body)
+                ends.append(min(reading.row, len(self.lines)))
+        return ends
+
+
+def _counts(known: Scope) -> Counts:
+    """For each number, the formulas that give it, with their costs."""
+    numbers = [(name, value) for name, value in known.items() if isinstance(value, int) and 0 <= value < 10**4]
+    options = [(1.5, f"len({name})", len(value)) for name, value in known.items() if isinstance(value, str)]
+    for name, value in numbers:
+        options += [
+            (0.0, name, value),
+            (0.7, f"{name} - 1", value - 1),
+            (1.5, f"{name} + 1", value + 1),
+            (1.5, f"2 * {name}", 2 * value),
+            (2.2, f"2 * {name} - 1", 2 * value - 1),
+            (2.4, f"2 * {name} - 2", 2 * value - 2),
+            (2.4, f"2 * {name} + 1", 2 * value + 1),
+            (2.4, f"{name} - 2", value - 2),
+            (2.2, f"3 * {name}", 3 * value),
+            (2.4, f"4 * {name}", 4 * value),
+            (2.2, f"{name} * {name}", value * value),
+            (2.2, f"2 ** min({name}, 99)", 2 ** min(value, 99)),
+            (2.4, f"{name} * ({name} - 1) // 2", value * (value - 1) // 2),
+        ]
+    for (left, a), (right, b) in combinations(numbers[:4], 2):
+        options += [(2.0, f"{left} + {right}", a + b), (2.2, f"{left} * {right}", a * b)]
+    counts: Counts = {}
+    for cost, formula, value in sorted(options, key=lambda option: option[0]):
+        if value > 0:
+            counts.setdefault(value, []).append((cost, formula))
+    return counts

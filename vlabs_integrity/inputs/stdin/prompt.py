@@ -1,0 +1,103 @@
+"""A contest prompt in one spelling, cut into its sections, sentences and examples."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+LONGEST_PROMPT = 30_000
+
+_HEADING = re.compile(
+    r"^[-#*=_ \t]{0,12}(?P<title>(?:sample|example)s? ?(?:input|output|test)?s?|(?:input|output)(?: format| data| "
+    r"description| specification| constraints| section)?|constraints?|limits|notes?|explanation|interaction|scoring|"
+    r"subtasks?|categories)(?: ?#?\d+)?(?:[-*=_: \t]{0,12}$|[*]{0,2}:[* ]{0,3})",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SPELLINGS = [
+    (re.compile(pattern), plain)
+    for pattern, plain in (
+        (r"\\ (?=(?:leq?|geq?|neq?|lt|gt|times|[lc]?dots?)\b)", r"\\"),
+        (r"\\le(?:q(?:q|slant)?)?(?![a-z]{2})|<=|[≦⩽]|&le;", "≤"),
+        (r"\\ge(?:q(?:q|slant)?)?(?![a-z]{2})|>=|[≧⩾]|&ge;", "≥"),
+        (r"\\neq?(?![a-z])|!=|\\not ?=", "≠"),
+        (r"<image>|</?(?:var|b|i|p|code|pre|br|li|ul)>", " "),
+        (r"<sup>(.{1,20}?)</sup>", r"^{\1}"),
+        (r"<sub>(.{1,20}?)</sub>", r"_{\1}"),
+        (r"\\lt\b|&lt;|\uff1c", "<"),
+        (r"\\gt\b|&gt;", ">"),
+        (r"\\[lcv]?dots[a-z]?|[…⋯⋮]|\. \. \.|\.{3,}", "…"),
+        (r"\\cdot|\\times|[⋅·\u00d7\u2217]", "*"),
+        (r"\\[dt]?frac ?\{([^{}]*)\} ?\{([^{}]*)\}", r"((\1)/(\2))"),
+        (r"\\(?:text\w*|math\w+|operatorname|rm) ?\{([^{}]*)\}", r"\1"),
+        (r"\\[lr]?vert|\\mid", "|"),
+        (r"\\left|\\right|\\displaystyle|\\[()\[\]]|\$", ""),
+        (r"(?<=\d)(?:\\[,; ]|\{,\}|[ ,\u2009\u202f\xa0])(?=000(?!\d))|(?<=\d)(?:\\,|\{,\})(?=\d{3})", ""),
+        (r"(?<![\d,])(\d{2,3}),(\d{3})(?![\d,])", r"\1\2"),
+        (r"\\[,;! ]|\\q?quad|[~\t\xa0\u2000-\u200b\u202f\u3000]", " "),
+        (r"\\(?=min|max|sum|gcd)", ""),
+        (r"\\sum|[∑Σ]", "sum"),
+        (r"[\u2212\u2013]", "-"),
+        (r"[\u2018\u2019`]", "'"),
+        (r"[“”«»]", '"'),
+        (r"\*\*(?=[A-Za-z])|(?<=[A-Za-z:])\*\*(?!\d)", ""),
+        (r"_ ?\{ ?(\w+) ?\}", r"_\1"),
+        (r" {2,}", " "),
+    )
+]
+_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
+_SENTENCE_END = re.compile(r"(?<!i\.e)(?<!i\. e)(?<!\bi)(?<!e\.g)[.!?](?: +(?=[^a-z])|$)|\n", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """The parts of a prompt. With no headings, all of it is both `story` and `input`."""
+
+    story: str
+    input: str
+    constraints: str
+    output: str
+    examples: tuple[str, ...]
+    """The example inputs, as written."""
+
+
+@lru_cache(maxsize=16)
+def read_prompt(text: str) -> Prompt:
+    text = text[:LONGEST_PROMPT].replace("\r\n", "\n")
+    headings = list(_HEADING.finditer(text))
+    story = text[: headings[0].start()] if headings else text
+    parts = {"input": "", "constraints": "", "output": ""}
+    examples: list[str] = []
+    in_examples = False
+    for heading, end in zip(headings, [*(later.start() for later in headings[1:]), len(text)], strict=False):
+        title, body = heading["title"].lower(), text[heading.end() : end]
+        in_examples = in_examples or title.startswith(("sample", "example"))
+        if "constraint" in title or title == "limits":
+            parts["constraints"] += body
+        elif "input" in title and (in_examples or parts["input"]):
+            examples.append(re.sub(r"```\w*", "", body).strip() + "\n")
+        elif not in_examples and title.startswith(("input", "output")):
+            parts[title.split()[0]] += body
+        elif not in_examples and title == "interaction":
+            parts["output"] += body
+    story = plain(story)
+    return Prompt(
+        story=story,
+        input=plain(parts["input"]) or story,
+        constraints=plain(parts["constraints"]),
+        output=plain(parts["output"]),
+        examples=tuple(examples),
+    )
+
+
+def plain(text: str) -> str:
+    """LaTeX, HTML and Unicode mathematics in one spelling, such as `1 ≤ a_i ≤ 2 * 10^{5}`."""
+    text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹]+", lambda match: "^" + match[0].translate(_SUPERSCRIPTS), text)
+    for pattern, replacement in _SPELLINGS:
+        text = pattern.sub(replacement, text)
+    return text.strip()
+
+
+def sentences(text: str) -> list[str]:
+    stripped = (
+        re.sub(r"^\s*(?:\*|-(?= [^\d]| \d+ ?[≤<])|•)\s+", "", part).strip() for part in _SENTENCE_END.split(text)
+    )
+    return [sentence for sentence in stripped if sentence]

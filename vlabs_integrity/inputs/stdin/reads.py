@@ -1,0 +1,106 @@
+"""How a reference reads its input, from its syntax alone."""
+
+import ast
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_READERS = {"input", "raw_input", "readline"}
+_LOOPS = (ast.For, ast.While)
+_COMPREHENSIONS = (ast.ListComp, ast.GeneratorExp, ast.SetComp)
+_LONGEST_SOURCE = 50_000
+_MOST_READS = 40
+
+
+@dataclass(frozen=True)
+class LineRead:
+    """One place where the program reads a line."""
+
+    depth: int
+    """How many loops are around it."""
+    names: tuple[str, ...]
+    """What the line is unpacked into, if it is."""
+    numeric: bool
+
+
+@dataclass(frozen=True)
+class Reference:
+    reads: tuple[LineRead, ...] = ()
+    constants: tuple[int, ...] = ()
+    """The integers in its code, near which its behaviour may change."""
+
+
+def study(source: str) -> Reference:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source if len(source) <= _LONGEST_SOURCE else "")
+        nodes = list(ast.walk(tree))
+        reads = tuple(_Walk(nodes).statements(tree.body, 0))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return Reference()
+    constants = {node.value for node in nodes if isinstance(node, ast.Constant) and type(node.value) is int}
+    return Reference(reads[:_MOST_READS], tuple(sorted(constants)[:40]))
+
+
+class _Walk:
+    def __init__(self, nodes: list[ast.AST]) -> None:
+        self.functions: dict[str, list[ast.stmt]] = {}
+        self.readers = set(_READERS)
+        self.entered: set[str] = set()
+        self.calls = 0
+        for node in nodes:
+            if isinstance(node, ast.FunctionDef):
+                self.functions[node.name] = node.body
+            elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+                if isinstance(node.value, ast.Lambda):
+                    self.functions[node.targets[0].id] = [ast.Return(node.value.body)]
+                elif _name(node.value) in _READERS:
+                    self.readers.add(node.targets[0].id)
+
+    def statements(self, body: list[ast.stmt], depth: int) -> Iterator[LineRead]:
+        for statement in body:
+            if isinstance(statement, _LOOPS):
+                head = statement.iter if isinstance(statement, ast.For) else statement.test
+                yield from self.expression(head, depth, (), False)
+                yield from self.statements(statement.body, depth + 1)
+            elif isinstance(statement, ast.If):
+                yield from self.statements(statement.body + statement.orelse, depth)
+            elif isinstance(statement, ast.Try | ast.With):
+                yield from self.statements(statement.body, depth)
+            elif isinstance(statement, ast.Assign):
+                yield from self.expression(statement.value, depth, _unpacked(statement), False)
+            elif isinstance(statement, ast.Expr | ast.Return | ast.AugAssign | ast.AnnAssign) and statement.value:
+                yield from self.expression(statement.value, depth, (), False)
+
+    def expression(self, node: ast.AST, depth: int, names: tuple[str, ...], numeric: bool) -> Iterator[LineRead]:
+        if isinstance(node, _COMPREHENSIONS):
+            converts = isinstance(node.elt, ast.Call) and _name(node.elt.func) in ("int", "float")
+            yield from self.expression(node.generators[0].iter, depth, names, numeric or converts)
+            yield from self.expression(node.elt, depth + 1, (), False)
+            return
+        if isinstance(node, ast.Call):
+            called = _name(node.func)
+            if called in self.readers:
+                yield LineRead(depth, names, numeric)
+                return
+            numeric = numeric or bool({called, *map(_name, node.args[:1])} & {"int", "float"})
+            if called in self.functions and called not in self.entered and self.calls < 200:
+                self.calls += 1
+                self.entered.add(called)
+                inner = list(self.statements(self.functions[called], depth))
+                self.entered.remove(called)
+                for read in inner:
+                    yield LineRead(read.depth, names, read.numeric or numeric) if len(inner) == 1 and names else read
+        for child in ast.iter_child_nodes(node):
+            yield from self.expression(child, depth, () if isinstance(node, ast.Tuple) else names, numeric)
+
+
+def _name(node: ast.AST) -> str:
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def _unpacked(statement: ast.Assign) -> tuple[str, ...]:
+    target, value = statement.targets[0], statement.value
+    if isinstance(target, ast.Tuple | ast.List) and not any(isinstance(item, ast.Starred) for item in target.elts):
+        return tuple(map(_name, target.elts))
+    return (_name(target),) if isinstance(value, ast.Call) and _name(value.func) in ("int", "float") else ()

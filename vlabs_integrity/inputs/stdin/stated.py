@@ -1,0 +1,141 @@
+"""Turns the prompt's comparisons into rules over fields."""
+
+import re
+from collections.abc import Iterator
+
+from vlabs_integrity.inputs.stdin.layout import Kind, Repeat
+from vlabs_integrity.inputs.stdin.names import Statement
+from vlabs_integrity.inputs.stdin.relations import VARIABLE, Comparison
+from vlabs_integrity.inputs.stdin.rules import Evidence, Rule, uses
+
+STATED_SHARE = 0.15
+"""A stated rule that fewer of the provided inputs obey was probably misread."""
+_INDEXES = ("i", "j")
+_ALTERNATIVE = re.compile(r"\b(?:or else|otherwise|or -1|or 0)\b")
+
+
+class Binder:
+    """Knows which field a variable of the prompt means."""
+
+    def __init__(self, evidence: Evidence, statement: Statement) -> None:
+        self.evidence = evidence
+        self.names = evidence.structure.names
+        self.lengths: dict[str, str] = {}
+        """Variables such as the n of "a string s of length n", with their word."""
+        words = evidence.fields(Kind.WORD)
+        for mention in statement.mentions:
+            owners = [name for name in words if name in self.names and self.names[name].sentence == mention.sentence]
+            if mention.length and (owners or len(words) == 1):
+                self.lengths[mention.key] = (owners or words)[-1]
+
+    def fields(self, key: str, sentence: int | None) -> list[str]:
+        """In the Input section (with a `sentence`), a name that was used twice means the latest."""
+        base = key.partition("_")[0]
+        tests = (
+            lambda other: other == key,
+            lambda other: other in (base, f"{base}_i"),
+            lambda other: key.endswith("_i") and other.partition("_")[0] == base,
+            lambda other: other.lower() in (key.lower(), f"{base.lower()}_i"),
+        )
+        if key in self.lengths:
+            return [self.lengths[key]]
+        for number, test in enumerate(tests):
+            if found := [name for name, mention in self.names.items() if test(mention.key)]:
+                before = [name for name in found if sentence is not None and self.names[name].sentence <= sentence]
+                return before[-1:] if before and number < 2 else found
+        return []
+
+    def rules(self, comparison: Comparison, sentence: int | None) -> list[Rule] | None:
+        """The rules that a comparison makes, or None if it speaks of fields in a way that can't be followed."""
+        options = {key: self.fields(key, sentence) for key in comparison.variables}
+        unknown = {key for key, found in options.items() if not found}
+        if len(unknown) == len(options):
+            return []
+        options = {key: found for key, found in options.items() if found}
+        if not unknown <= set(_INDEXES):
+            return []
+        choices = range(max(map(len, options.values())))
+        bound = [self._bind(comparison, {k: found[n % len(found)] for k, found in options.items()}) for n in choices]
+        return None if None in bound else [rule for rules in bound for rule in rules or ()]
+
+    def _bind(self, comparison: Comparison, chosen: dict[str, str]) -> list[Rule] | None:
+        structure = self.evidence.structure
+        order = list(structure.places)
+        last = max(chosen.values(), key=lambda name: (len(structure.places[name].blocks), order.index(name)))
+        place = structure.places[last]
+        if set(comparison.variables) & set(_INDEXES) - set(chosen) and not self.evidence.repeat(last):
+            return []
+        if len(set(chosen.values())) < len(chosen):
+            return []
+        terms = {}
+        for key, name in chosen.items():
+            other = structure.places[name].block
+            if name == last or name in self.evidence.visible(last):
+                terms[key] = name
+            elif isinstance(other, Repeat) and isinstance(place.block, Repeat) and other.count == place.block.count:
+                terms[key] = f"all_{name}[i{place.depth} - 1]"
+            elif structure.places[name].blocks == place.blocks[:-1]:
+                return self._turned(comparison, chosen, name)
+            else:
+                return None
+        # The rows of a list that starts at 2, such as parents, are numbered from 2.
+        for index in (f"i{place.depth}", f"(i{place.depth} + 1)"):
+            sides = [self._spelled(side, terms, chosen, index) for side in (comparison.left, comparison.right)]
+            rule = self._rule(last, sides[0], comparison.operator, sides[1])
+            if self.evidence.supports(rule, STATED_SHARE):
+                return [rule]
+        return None
+
+    def _turned(self, comparison: Comparison, chosen: dict[str, str], later: str) -> list[Rule] | None:
+        """A bound on a column by a field that comes after it."""
+        if len(chosen) != 2 or comparison.operator[0] != "<" or not VARIABLE.fullmatch(comparison.left):
+            return None
+        key = comparison.variables[0]
+        terms = chosen | {key: f"max(all_{chosen[key]})"}
+        left, right = (self._spelled(side, terms, chosen, "") for side in (comparison.left, comparison.right))
+        rule = self._rule(later, left, comparison.operator, right)
+        return [rule] if self.evidence.supports(rule, STATED_SHARE) else None
+
+    def _spelled(self, term: str, terms: dict[str, str], chosen: dict[str, str], index: str) -> str:
+        kinds = self.evidence.structure.kinds
+        for key, name in chosen.items():
+            if key in self.lengths:
+                term = term.replace(f"[{key}]", f"len([{key}])")
+            elif kinds[name] is Kind.WORD:
+                term = term.replace(f"size([{key}])", f"len([{key}])")
+        return VARIABLE.sub(lambda match: terms.get(match[1], index), term.replace("size(", "abs("))
+
+    def _rule(self, name: str, left: str, operator: str, right: str) -> Rule:
+        kinds = self.evidence.structure.kinds
+        if any(kinds[other] is Kind.REAL for other in uses(f"{left} {right}")):
+            left = f"round({left}, 9)" if operator == "==" else left
+        elif operator == "<=" and "-(" not in right:
+            right = right.replace(" / ", " // ")
+        return Rule(self.evidence.block(name), left, operator, right)
+
+
+def stated_rules(evidence: Evidence, statement: Statement, binder: Binder) -> tuple[list[Rule], list[str], set[str]]:
+    """The rules; the sentences with a comparison that can't be followed; and the fields whose range was misread."""
+    rules: list[Rule] = []
+    doubts: list[str] = []
+    misread: set[str] = set()
+    for number, sentence in enumerate(statement.sentences):
+        where = number if sentence.in_input else None
+        for comparison in sentence.relations.comparisons:
+            found = binder.rules(comparison, where)
+            rules += [split for rule in found or () for split in _without_abs(rule)]
+            if found is None and len(comparison.variables) == 1:
+                misread.update(binder.fields(comparison.variables[0], where))
+            elif found is None and not _ALTERNATIVE.search(sentence.text):
+                doubts.append(sentence.text)
+    return list(dict.fromkeys(rules)), doubts, misread
+
+
+def _without_abs(rule: Rule) -> Iterator[Rule]:
+    if rule.operator[0] == "<" and (match := re.fullmatch(r"abs\((v\d+)\)", rule.left)):
+        yield Rule(rule.block, match[1], rule.operator, rule.right)
+        yield Rule(
+            rule.block, f"-{rule.right}" if rule.right.isdigit() else f"-({rule.right})", rule.operator, match[1]
+        )
+    else:
+        yield rule
