@@ -44,8 +44,8 @@ class Matcher:
     def add(self, position: int, task_id: str | None, prompt: str, hint: str = "") -> None:
         """Add an entry. Among entries with one prompt, a longer prompt means the one whose `hint` it has too."""
         if task_id is not None:
-            self._ids[task_id].append(position)
-            if number := _number(task_id):
+            self._ids[task_id.strip()].append(position)
+            if number := _number(task_id.strip()):
                 self._numbers[number[1]].append((number[0], position))
         if text := normalised(prompt):
             if text not in self._prompts:
@@ -56,7 +56,7 @@ class Matcher:
             self._hints[position] = hint
 
     def find(self, task_id: object = None, prompt: Any = None) -> int | None:
-        by_id = [] if task_id is None else self._by_id(str(task_id))
+        by_id = [] if task_id is None else self._by_id(str(task_id).strip())
         if len(by_id) == 1 and not str(task_id).isdecimal():
             return by_id[0]
         by_prompt = self._by_prompt(prompt)

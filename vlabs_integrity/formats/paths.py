@@ -1,6 +1,8 @@
-"""Reach into a row by a dotted path, through text that holds data, whatever the letter case of the keys."""
+"""Reach into a row by a dotted path, through text that holds data, however the keys are spelled."""
 
+import functools
 import math
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -14,12 +16,18 @@ def is_absent(value: Any) -> bool:
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
+@functools.lru_cache(maxsize=4096)
+def folded(key: object) -> str:
+    """One spelling for `task_id`, `taskId` and `Task ID`."""
+    return re.sub(r"[\s_-]", "", str(key)).casefold()
+
+
 def find_key(mapping: Mapping[Any, Any], name: str) -> Any:
     """The key of `mapping` that spells `name` and has a value, or None."""
     if name in mapping and not is_absent(mapping[name]):
         return name
-    name = name.casefold()
-    return next((key for key in mapping if str(key).strip().casefold() == name and not is_absent(mapping[key])), None)
+    name = folded(name)
+    return next((key for key in mapping if folded(key) == name and not is_absent(mapping[key])), None)
 
 
 class Row:

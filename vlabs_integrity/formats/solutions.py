@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from vlabs_integrity.formats.messages import prompt_text, reply_text, turns
-from vlabs_integrity.formats.paths import Row
+from vlabs_integrity.formats.paths import Row, folded
 from vlabs_integrity.formats.reader import identify
 from vlabs_integrity.formats.sources import open_source
 from vlabs_integrity.formats.sources.folders import files_source
@@ -46,7 +46,7 @@ def load_solutions(source: Any) -> Iterator[Solution]:
         first.append(solution)
         if solution.unreadable is None:
             return itertools.chain(first, solutions)
-    raise InputError(f"{opened.name} has no solutions. {first[0].unreadable if first else 'It is empty.'}")
+    raise InputError(f"{opened.name} has no solutions. {first[0].unreadable if first else 'It has no rows.'}")
 
 
 def solutions_source(source: Any) -> Source:
@@ -75,7 +75,7 @@ def _from_row(record: Record) -> Solution:
     stored = row.get("|".join(_TEXT))
     problem = None
     # An empty reply is an answer, and a wrong one. A row with no such field at all is a mistake.
-    if stored is None and not any(str(key).strip().casefold() in _TEXT for key in record.row):
+    if stored is None and not any(folded(key) in _TEXT for key in record.row):
         problem = f'the row has no "solution" or "completion". Its fields are: {", ".join(map(str, record.row)):.200}.'
     elif not isinstance(stored, str | None) and turns(stored, "assistant") is None:
         problem = f"a solution must be text or chat messages, not {type(stored).__name__}. Give each its own row."

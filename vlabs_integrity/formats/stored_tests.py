@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from vlabs_integrity.formats.calls import Pair
-from vlabs_integrity.formats.paths import Row, replaced
+from vlabs_integrity.formats.paths import Row, folded, replaced
 from vlabs_integrity.formats.values import RowError, to_literal
 
 _WRAPPERS = ("test_cases", "tests", "ground_truth", "unit_tests", "assert_case", "functional", "pytest")
-_PAIR_KEYS = (("stdin", "stdout"), ("inputs", "outputs"), ("input", "output"), ("input", "expected_output"))
+_PAIR_KEYS = (("stdin", "stdout"), ("inputs", "outputs"), ("input", "output"), ("input", "expectedoutput"))
+"""Spelled as `folded` gives them."""
 _ENCODED = re.compile(r"\s*(?:eJ|eN|gA)[A-Za-z0-9+/]{14,}={0,2}\s*")
 """Base64 that starts like zlib data or like a pickle."""
 
@@ -101,7 +102,7 @@ def _line(line: Any) -> str:
 
 def _keys(test: Any, path: str) -> tuple[Any, Any]:
     if isinstance(test, Mapping):
-        spelled = {str(key).strip().casefold(): key for key in test}
+        spelled = {folded(key): key for key in test}
         known = [
             (spelled[given], spelled[expected]) for given, expected in _PAIR_KEYS if {given, expected} <= set(spelled)
         ]

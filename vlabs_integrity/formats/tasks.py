@@ -95,7 +95,7 @@ class TaskSource:
                 return layout
             columns = ", ".join(map(str, record.row))
         if layout is None:
-            raise InputError(f"{self.name} has no row that reads as a task. {problem or 'It is empty.'}")
+            raise InputError(f"{self.name} has no row that reads as a task. {problem or 'It has no rows.'}")
         name, path = unseen.popitem()
         raise InputError(
             f'{self.name}: "{name}" is mapped to "{path}", which no row has. The fields are: {columns:.300}.'

@@ -36,7 +36,7 @@ def json_lines(stream: TextIO, name: str) -> Iterator[Record]:
                 line = stream.readline(CHUNK)
             yield unparsed(place, None, str(values.too_long()))
         # Files that were joined keep their byte-order marks.
-        elif text := line.lstrip("\ufeff").strip():
+        elif (text := line.lstrip("\ufeff").rstrip("\r\n")).strip():
             yield _json_line(place, text)
 
 
@@ -107,7 +107,8 @@ def csv_rows(stream: TextIO, name: str) -> Iterator[Record]:
     try:
         for cells in reader:
             place, line = f"{name}:{line}", reader.line_num + 1
-            if not any(cell.strip() for cell in cells):
+            # Excel may name the delimiter in a line above the header.
+            if not any(cell.strip() for cell in cells) or (not columns and cells[0] == "sep="):
                 continue
             if columns:
                 yield _csv_row(place, columns, cells)
@@ -122,6 +123,9 @@ def csv_rows(stream: TextIO, name: str) -> Iterator[Record]:
 def _csv_row(place: str, columns: list[str], cells: list[str]) -> Record:
     row = dict(zip(columns, cells, strict=False))
     if any(extra := cells[len(columns) :]):
-        problem = f"the row has {len(cells)} cells but the header has {len(columns)}. Put quotation marks around code."
+        problem = (
+            f"the row has {len(cells)} cells but the header has {len(columns)}. "
+            "The header must be the first line, and cells with code need quotation marks."
+        )
         return Record(place, {**row, "extra_cells": extra}, problem)
     return Record(place, row, _NOT_UTF8 if any(map(_STRAY_BYTE.search, cells)) else None)
