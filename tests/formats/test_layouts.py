@@ -110,6 +110,11 @@ def test_model_replies_are_unverified_and_the_best_come_first():
     assert [program.strip() for program in task.unverified_solutions] == [ADD.strip(), "no idea"]
 
 
+def test_an_example_of_use_after_the_answer_is_not_the_reference():
+    reply = fenced(ADD) + fenced("def demo():\n    print(add(int(input()), 2))\n")
+    assert only_task(SAMPLES["opencodeinstruct"].row | {"output": reply}).reference.strip() == ADD.strip()
+
+
 def test_a_fence_inside_a_program_is_not_a_reply():
     program = f'HELP = """\n{fenced("add(1, 2)")}"""\n{ADD}'
     assert only_task(OWN_ROW | {"reference": program}).reference == program

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from vlabs_integrity.formats.values import RowError, from_text, parse_python, to_json
+from vlabs_integrity.formats.values import RowError, from_text, to_json
 from vlabs_integrity.model.spelling import spell
+from vlabs_integrity.programs.source import parsed
 
 Pair = tuple[Any, Any]
 
@@ -53,7 +54,7 @@ class CallStyle:
 
     def read(self, pair: Pair) -> tuple[list[Any], Any]:
         """The arguments and the result that a stored pair stands for."""
-        arguments, result = _parsed(pair) if self.in_text else pair
+        arguments, result = _decoded(pair) if self.in_text else pair
         arguments = arguments[0] if self.spread else arguments
         arguments = list(arguments) if isinstance(arguments, list | tuple) else [arguments]
         result = result[0] if self.wrapped else result
@@ -77,7 +78,7 @@ def call_style(name: str, pairs: Sequence[Pair], programs: Sequence[str]) -> Cal
     """Work out how `pairs` are stored. `programs` are the references and the starter code, best first."""
     function, is_method = _definition(name, programs)
     in_text = all(isinstance(arguments, str) for arguments, _ in pairs)
-    calls = [_parsed(pair) for pair in pairs] if in_text else pairs
+    calls = [_decoded(pair) for pair in pairs] if in_text else pairs
     results = [result for _, result in calls]
     arity = len(function.args.args) - len(function.args.defaults) - is_method if function else 1
     strings = [item for given, _ in calls if isinstance(given, list) for item in given if isinstance(item, str)]
@@ -112,7 +113,7 @@ def _definition(name: str, programs: Sequence[str]) -> tuple[ast.FunctionDef | N
     """The function's first definition, and whether it is a method of `Solution`."""
     for program in programs:
         # Starter code ends where the body would begin.
-        tree = parse_python(program) or parse_python(program.rstrip() + " ...")
+        tree = parsed(program) or parsed(program.rstrip() + " ...")
         body = tree.body if tree else []
         methods = [
             item for node in body if isinstance(node, ast.ClassDef) and node.name == "Solution" for item in node.body
@@ -123,7 +124,7 @@ def _definition(name: str, programs: Sequence[str]) -> tuple[ast.FunctionDef | N
     return None, any(re.search(r"^class Solution\b", program, re.MULTILINE) for program in programs[:1])
 
 
-def _parsed(pair: Pair) -> tuple[list[Any], Any]:
+def _decoded(pair: Pair) -> tuple[list[Any], Any]:
     arguments, result = pair
     try:
         given = [from_text(line)[0] for line in arguments.split("\n") if line.strip()]

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from vlabs_integrity.formats.paths import Row
-from vlabs_integrity.formats.values import RowError, parse_python, to_literal
+from vlabs_integrity.formats.values import RowError, to_literal
+from vlabs_integrity.programs.reply import extract_code
+from vlabs_integrity.programs.source import parsed
 
 
 def programs_in(name: str, value: Any) -> list[str]:
@@ -19,13 +21,14 @@ def programs_in(name: str, value: Any) -> list[str]:
     return [program for program in programs if program and program.strip()]
 
 
-def unfenced(text: str, entry_point: str | None = None, prompt: str = "") -> str:
+def unfenced(text: str, entry_point: str | None, prompt: str, test_code: Sequence[str]) -> str:
     """The code of `text`, if it is a reply. A program with a fence in a string is left alone."""
-    if "```" not in text or parse_python(text):
+    if "```" not in text or parsed(text):
         return text
-    from vlabs_integrity.programs.reply import extract_code
-
-    return extract_code(text, entry_point, prompt) or text
+    # A reply often ends with an example of use. The answer is the block that defines what the tests call.
+    defined = re.findall(r"^[ \t]*(?:def|class) (\w+)", text, re.MULTILINE)
+    tested = (name for name in defined if any(re.search(rf"\b{name}\b", code) for code in test_code))
+    return extract_code(text, entry_point or next(tested, None), prompt) or text
 
 
 def completed(code: str, entry_point: str | None, prompt: str) -> str:
@@ -34,13 +37,13 @@ def completed(code: str, entry_point: str | None, prompt: str) -> str:
     if code.startswith(prompt) or not re.search(rf"^def {name}\(", prompt, re.MULTILINE):
         return code
     program = prompt + ("" if prompt.endswith("\n") or code.startswith("\n") else "\n") + code
-    return program if parse_python(program) else code
+    return program if parsed(program) else code
 
 
 def best_first(programs: Sequence[str]) -> list[str]:
     """The distinct programs, led by the first that is Python 3."""
     distinct = list(dict.fromkeys(programs))
-    if len(distinct) > 1 and (best := next(filter(parse_python, distinct), None)):
+    if len(distinct) > 1 and (best := next(filter(parsed, distinct), None)):
         distinct.remove(best)
         distinct.insert(0, best)
     return distinct

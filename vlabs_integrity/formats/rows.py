@@ -1,6 +1,7 @@
 """One row becomes one task."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from vlabs_integrity.formats.calls import CallStyle, Pair, as_asserts, call_style
@@ -12,7 +13,7 @@ from vlabs_integrity.formats.stored_tests import StoredTests, stdin_text, stored
 from vlabs_integrity.formats.values import RowError
 from vlabs_integrity.model.task import CodeTask, StdinTest
 
-__all__ = ["FIELDS", "Reading", "Supplied", "identify", "read_task", "task_from_row"]
+__all__ = ["FIELDS", "Reading", "RowReader", "Supplied", "identify", "read_task", "task_from_row"]
 
 _PROGRAM_LISTS = ("reference", "other_references", "unverified_solutions")
 
@@ -48,21 +49,21 @@ def task_from_row(row: Any, *, format: str | None = None, fields: Mapping[str, s
 def read_task(located: Located, values: Mapping[str, Any], supplied: Supplied) -> Reading:
     """Put the task together from the row's `values` and its tests. Raises RowError."""
     fields = validated({name: value for name, value in values.items() if name not in _PROGRAM_LISTS} | {"tests": []})
-    trusted, unverified = _solutions(located, values, supplied, fields.get("entry_point"), fields.get("prompt", ""))
-    fields |= {"reference": next(iter(trusted), None), "other_references": trusted[1:]}
-    fields |= {"unverified_solutions": unverified}
-
     places = located.paths["tests"].split("+")
     stored = [stored_tests(located.row, place) for place in list(filter(located.row.find, places)) or places[:1]]
     pairs = [pair for part in stored for pair in part.pairs]
-    function = next((part.function for part in stored if part.function), fields.get("entry_point"))
+    function = next((str(part.function) for part in stored if part.function), fields.get("entry_point"))
+    unfence = partial(unfenced, entry_point=function, prompt=fields.get("prompt", ""), test_code=_statements(stored))
+    trusted, unverified = _solutions(located, values, supplied, unfence)
+    fields |= {"reference": next(iter(trusted), None), "other_references": trusted[1:]}
+    fields |= {"unverified_solutions": unverified}
     style = None
     if any(part.code is not None for part in stored):
         fields["tests"] = values.get("tests") or _code(stored)
     elif function and pairs and not any(part.names_streams for part in stored):
         starter = str(located.holder.get("starter_code") or "")
         programs = [*trusted[:1], starter, *trusted[1:3], *unverified[:3]]
-        style = call_style(str(function).removeprefix("Solution()."), pairs, list(filter(None, programs)))
+        style = call_style(function.removeprefix("Solution()."), pairs, list(filter(None, programs)))
         made = as_asserts(style, pairs)
         made["setup"] += fields.get("setup", "")
         fields = {"tolerance": made.pop("tolerance")} | fields | made
@@ -72,12 +73,13 @@ def read_task(located: Located, values: Mapping[str, Any], supplied: Supplied) -
 
 
 def _solutions(
-    located: Located, values: Mapping[str, Any], supplied: Supplied, entry_point: str | None, prompt: str
+    located: Located, values: Mapping[str, Any], supplied: Supplied, unfence: Callable[[str], str]
 ) -> tuple[list[str], list[str]]:
     """The trusted programs, best first, and the unverified ones."""
+    prompt = values["prompt"] or ""
 
-    def whole(programs: list[str] | tuple[str, ...], start: str = prompt) -> list[str]:
-        return [completed(unfenced(program, entry_point, prompt), entry_point, start) for program in programs]
+    def whole(programs: Sequence[str], start: str = prompt) -> list[str]:
+        return [completed(unfence(program), values["entry_point"], start) for program in programs]
 
     first, others, unverified = (programs_in(name, values[name]) for name in _PROGRAM_LISTS)
     # In our own format a reference is a whole program already.
@@ -91,6 +93,10 @@ def _code(stored: list[StoredTests]) -> str | list[str]:
         raise RowError('the tests mix code with pairs of input and output. Map "tests" to one kind.')
     if len(stored) == 1 and stored[0].code is not None:
         return stored[0].code
+    return _statements(stored)
+
+
+def _statements(stored: list[StoredTests]) -> list[str]:
     return [test for part in stored for test in ([part.code] if isinstance(part.code, str) else part.code or ())]
 
 

@@ -5,10 +5,11 @@ import base64
 import json
 import re
 import uuid
-import warnings
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any
+
+from vlabs_integrity.programs.source import parse
 
 MAX_ROW_CHARACTERS = 128 * 2**20
 MAX_DEPTH = 100
@@ -71,15 +72,6 @@ def from_json(text: str) -> Any:
         raise too_deep() from None
 
 
-def parse_python(source: str) -> ast.Module | None:
-    """The syntax tree of `source`, or None if it isn't Python 3."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-
-
 def _from_literal(text: str) -> Any:
     seen = 0
 
@@ -93,7 +85,7 @@ def _from_literal(text: str) -> Any:
         # NumPy prints arrays without commas, and Python would read ['a' 'b'] as ['ab'].
         return f"{token['item']}, " if token["gap"] else token[0]
 
-    match parse_python(_LITERAL_TOKEN.sub(mend, text.strip())):
+    match parse(_LITERAL_TOKEN.sub(mend, text.strip())):
         case ast.Module(body=[ast.Expr(value=expression)]):
             return within_depth(ast.literal_eval(expression))
     raise ValueError("not a literal")
@@ -109,7 +101,7 @@ def from_text(text: str) -> tuple[Any, Callable[[Any], str]]:
         return _from_literal(text), to_literal
     except LimitError:
         raise
-    except (ValueError, TypeError, RecursionError):
+    except (SyntaxError, ValueError, TypeError, RecursionError):
         raise RowError(f"it is neither JSON ({problem}) nor a Python literal. Store it as JSON.") from None
 
 
