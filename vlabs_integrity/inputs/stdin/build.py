@@ -77,7 +77,8 @@ class Recipe:
             writer.write(self.layout, ())
         except FORMULA_ERRORS:
             return None
-        return " ".join(writer.tokens).replace(" \n", "\n").replace("\n ", "\n")
+        text = " ".join(writer.tokens).replace(" \n", "\n").replace("\n ", "\n")
+        return text if text.strip() else None
 
 
 @dataclass

@@ -74,7 +74,7 @@ class WrittenDomain(_Described):
 
     def sample(self, rng: Random) -> str | None:
         for _ in range(_TRIES):
-            if text := self.recipe.write(rng, Mood.draw(rng)):
+            if text := self.recipe.write(rng, Mood.draw(rng, len(self.recipe.sources))):
                 return text
         return None
 
@@ -82,7 +82,7 @@ class WrittenDomain(_Described):
         reading = self._read(value)
         if reading is None or not reading.values:
             return None
-        return self.recipe.write(rng, Mood.draw(rng), neighbour(reading.values, rng))
+        return self.recipe.write(rng, Mood.draw(rng, len(self.recipe.sources)), neighbour(reading.values, rng))
 
     def smaller(self, value: str) -> Iterator[str]:
         reading = self._read(value)

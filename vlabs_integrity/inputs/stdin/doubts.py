@@ -7,21 +7,22 @@ from vlabs_integrity.inputs.stdin.names import Statement
 from vlabs_integrity.inputs.stdin.promises import AT_MOST, PROMISES, Clause
 from vlabs_integrity.inputs.stdin.prompt import sentences
 from vlabs_integrity.inputs.stdin.relations import find_relations
-from vlabs_integrity.inputs.stdin.rules import Evidence, Rule
-from vlabs_integrity.inputs.stdin.stated import STATED_SHARE, Binder
+from vlabs_integrity.inputs.stdin.rules import STATED, Evidence, Rule
+from vlabs_integrity.inputs.stdin.stated import Binder
 
 _GUARANTEE = re.compile(
     r"\b(?:guarantee[sd]?|(?:may|can|safely) assume|it is (?:known|assured|ensured)|ensured|promised?)\b(?: that\b)?:?",
     re.IGNORECASE,
 )
 _RESTRICTIVE = re.compile(
-    r"\b(?:no two|no three|distinct|pairwise|unique|exactly one|at least one|always|never|valid|correct|exists?|"
+    r"\b(?:no two|no three|distinct|pairwise|unique|exactly one|at least one|always|never|valid|correct|polygon|divisor|divides|multiple of|"
     r"will be equal|sorted|[ei]n?creasing order|[ae]scending order|clockwise|counterclockwise|convex|permutation|"
-    r"coincide|intersect|overlap|palindrome|prime|divisible|symmetric|is (?:even|odd)|such that)\b"
+    r"coincide|intersect|overlap|palindrome|prime|divisible|symmetric|is (?:even|odd))\b"
 )
 _HARMLESS = re.compile(
     r"leading zero|non-?empty|not empty|\b(?:are|is)(?: an?| all)?(?: positive| non-?negative)? (?:integers?|real)|"
     r"(?:lower|upper) ?-?case|(?:latin|english) (?:letters|alphabet)|consists? (?:only )?of|contains? only|"
+    r"under (?:the |these |such )?(?:given |above )?(?:constraints|restrictions)|"
     r"decimal (?:places|point)|digits after|absolute value|(?:one|single) space|separated|"
     r"\b(?:fits?|fit in(?:to)?)\b.{0,30}\b(?:bit|integer|type)|"
     rf"(?:answer|result|length|number of \w+)\b.{{0,60}}(?:{AT_MOST}|less than) ?(?:\d ?\* ?)?(?:10\^|10\d|2\^|\d{{4}})|"
@@ -37,7 +38,12 @@ _ASIDE = re.compile(
     r"\([^()]*[a-z]{2,}[^()]* [^()]*\)|(?:\bi\. ?e\.|\bthat is,|\bin other words|\bformally).*", re.IGNORECASE
 )
 _CLAUSE_END = re.compile(
-    r"(?<=[a-z)]{2}),? (?:and|but|nor)\b(?! \S+(?: |$)(?:over|in|are|is|\(|$))|;|, (?=no|the|all|ea)| — "
+    r",? (?:and|but|nor) (?=\S{2,} \S+ \S|a \w{3})(?!\w_|\d|\w\w (?:are|is|over|in)\b)|;|, (?=no|the|all|ea|more)| — "
+)
+_UNMODELLED = re.compile(r"\b(?:answer|solution)s?\b|polygon|binary tree|cactus|bipartite|planar|(?:out|in)-?degree")
+_SPECIAL = re.compile(
+    r"\b(?:given|has|have|there is|got) an? (?:[\w-]+ ){0,3}(polygon|cactus|bipartite|tournament graph|binary tree|planar|"
+    r"(?:regular|correct|balanced) bracket)"
 )
 _FILLER = frozenset(
     """a an the it its it's is are be that this these there in of for each every all any and also additionally moreover
@@ -60,18 +66,19 @@ def promised_rules(
     for text, sentence, binding in _clauses(statement):
         clause = Clause(text, sentence, evidence, binder, rules, statement.flattened)
         cued = [propose for cue, propose in PROMISES if re.search(cue, text, re.IGNORECASE)]
+        cued = [] if _UNMODELLED.search(text) else cued
         proposed = [rule for propose in cued for rule in propose(clause)]
         kept = [rule for rule in proposed if rule in rules]
         fresh = [rule for rule in dict.fromkeys(proposed) if rule not in rules]
         # Of several readings of a promise, those that the provided inputs obey best are the likely ones.
-        for share in (0.9, 0.6, STATED_SHARE)[: 1 if kept else 3 if binding else 2]:
+        for share in (0.9, 0.6, STATED)[: 1 if kept else 3 if binding else 2]:
             if found := [rule for rule in fresh if evidence.supports(rule, share)]:
                 found = [rule for rule in found if evidence.enforce(rule)]
                 rules += found
                 kept += found
                 break
         if binding and not kept and not _HARMLESS.search(text.lower()) and _says_something(text):
-            doubts.append(text.strip(" ,:"))
+            doubts.append(re.sub(r"^It(?: i|')s  ", "", text.strip(" ,:.")))
     return rules[len(known) :], doubts
 
 
@@ -94,6 +101,8 @@ def _clauses(statement: Statement) -> Iterator[tuple[str, int | None, bool]]:
         if _GUARANTEE.search(text) and not _PERMISSIVE.search(_GUARANTEE.sub("", text)) and "not guar" not in text:
             is_about_input = bool(re.search(r"guaranteed|input", text)) and not re.search(r"under (?:the|these)", text)
             yield from ((part, None, is_about_input) for part in _parts(find_relations(text, False).prose))
+        elif match := _SPECIAL.search(text):
+            yield f"the input is a {match[1]}", None, True
         elif re.search(r"(?:given|has|have|is) a permutation|\bdistinct (?:\w+ )?(?:integers|numbers|points)", text):
             yield text, None, False
 
@@ -108,6 +117,8 @@ def _in_words(text: str) -> Iterator[str]:
         yield f"{match[0][0]}_i are sorted {match[1] or match[3]}"
     if match := _UNEQUAL.search(text):
         yield f"{match[1]}_i are distinct" if match[1] else "the pairs are distinct"
+    for match in re.finditer(r"\bsum (\|?\w+\|? ?[≤=][^,;]*)", text):
+        yield f"the sum of {match[1]} in the input"
     if _MIRRORED.search(text):
         yield "the matrix is symmetric"
 

@@ -29,10 +29,12 @@ class Mood(NamedTuple):
     """`low` or `high`, to put every number at that limit."""
 
     @classmethod
-    def draw(cls, rng: Random) -> "Mood":
+    def draw(cls, rng: Random, fields: int) -> "Mood":
+        # With one or two fields, the small inputs soon run out.
+        stretch = rng.choice((1, 4, 16)) if fields == 1 else rng.choice((1, 1, 3)) if fields == 2 else 1
         return cls(
             size=rng.choice((1, 2, 3, 3, 4, 4, 5, 5, 6, 7, 8, 11)),
-            spread=rng.choice((1, 2, 3, 3, 4, 6, 9, 12, 20, 40, 100)),
+            spread=rng.choice((1, 2, 3, 3, 4, 6, 9, 12, 20, 40, 100)) * stretch,
             letters=rng.choice((1, 2, 2, 2, 3, 3, 4, 6, 99)),
             cases=rng.choice((1, 1, 1, 1, 2, 2, 3)),
             wild=rng.choice((0.0, 0.0, 0.0, 0.0, 0.1, 0.3, 0.9)),

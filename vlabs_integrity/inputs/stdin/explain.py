@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from vlabs_integrity.inputs.stdin.habits import Spelling
 from vlabs_integrity.inputs.stdin.layout import Block, Field, Kind, Layout, LineEnd, Repeat
-from vlabs_integrity.inputs.stdin.plans import Graph
 from vlabs_integrity.inputs.stdin.properties import PROPERTIES
 from vlabs_integrity.inputs.stdin.rules import Rule
 from vlabs_integrity.inputs.stdin.structure import Structure
@@ -29,7 +28,7 @@ def description(structure: Structure, rules: list[Rule], spelled: dict[str, Spel
 
 
 def _telling(rules: list[Rule]) -> list[Rule]:
-    return [rule for rule in rules if rule.formula != "True" and not isinstance(rule.plan, Graph)]
+    return [rule for rule in rules if not rule.implied]
 
 
 def _shape(nodes: Layout) -> str:

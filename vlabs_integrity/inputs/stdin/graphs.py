@@ -7,7 +7,7 @@ from itertools import pairwise
 from vlabs_integrity.inputs.stdin.layout import Kind, Repeat, repeats
 from vlabs_integrity.inputs.stdin.plans import Graph, Parents
 from vlabs_integrity.inputs.stdin.prompt import Prompt, sentences
-from vlabs_integrity.inputs.stdin.rules import Evidence, Rule, uses
+from vlabs_integrity.inputs.stdin.rules import STATED, Evidence, Rule, uses
 
 CONNECTED = (
     r"\bconnected(?! (?:by|with|to|comp))|\breach|\b(?:path|way|route) (?:between|from)|"
@@ -23,7 +23,12 @@ _GRAPH = re.compile(
     r"\b(?:graph|tree|edge|vert(?:ex|ices)|node|road|connect|friend|pair|cit(?:y|ies)|bridge|link|tunnel|flight)"
 )
 _ALLOWED = re.compile(r"\b(?:may|can|might|could) (?:be|contain|have)(?! (?:at most|no))|possible that|not necessarily")
-_CUED, _UNCUED = 0.1, 0.9
+_UNIVERSAL = re.compile(
+    r"guarantee|\btrees?\b|forest|acyclic|directed|one-way|two-way|direction|connected (?:\w+ ){0,3}graph|is connected|"
+    r"\bsimple\b.{0,30}graph|\b(?:any|every|each|all) (?:other|two|pairs?)\b|\bfrom (?:any|every|each)\b|"
+    r"\bno (?:two|self|loop|multiple|cycle)|\breach (?:any|every|all)\b"
+)
+_UNCUED = 0.9
 
 
 def graph_rules(evidence: Evidence, prompt: Prompt, stated: list[Rule]) -> list[Rule]:
@@ -31,7 +36,10 @@ def graph_rules(evidence: Evidence, prompt: Prompt, stated: list[Rule]) -> list[
     text = "\n".join((prompt.story, prompt.input, prompt.constraints)).lower()
     if not _GRAPH.search(text) and "parent" not in text:
         return []
-    promised = "\n".join(line for line in sentences(text) if not _ALLOWED.search(line))
+    # The story also speaks of paths and cycles that are asked for, so it counts only where it speaks of all.
+    told = [line for line in sentences(prompt.story.lower()) if _UNIVERSAL.search(line)]
+    lines = told + sentences(f"{prompt.input}\n{prompt.constraints}".lower())
+    promised = "\n".join(line for line in lines if not _ALLOWED.search(line) or re.search(CONNECTED, line))
     rules: list[Rule] = []
     for repeat in repeats(evidence.structure.layout):
         numbers = [name for name in repeat.columns if evidence.structure.kinds[name] is Kind.INTEGER]
@@ -82,8 +90,11 @@ def _edges(evidence: Evidence, repeat: Repeat, graph: Graph, promised: str, stat
     kept: list[Rule] = []
 
     def holds(cue: str, formula: str, words: str, inner: bool = False) -> bool:
-        rule = Rule(repeat if inner else block, formula, words=f"{subject} {words}")
-        if found := evidence.supports(rule, _CUED if cue and re.search(cue, promised) else _UNCUED):
+        is_cued = bool(cue and re.search(cue, promised))
+        rule = Rule(repeat if inner else block, formula, words=f"{subject} {words}", stated=is_cued)
+        if any(formula in (other.formula, f"{other.right} != {other.left}") for other in stated):
+            return True
+        if found := evidence.supports(rule, STATED if is_cued else _UNCUED):
             kept.append(rule)
             evidence.enforce(rule)
         return found
@@ -96,7 +107,7 @@ def _edges(evidence: Evidence, repeat: Repeat, graph: Graph, promised: str, stat
     cue = f"{CONNECTED}|{TREE}" if is_tree_sized else CONNECTED
     connected = holds(cue, f"is_connected({vertices}, {pair})", "connect all the vertices")
     forest = holds(f"forest|{ACYCLIC}" + f"|{TREE}" * is_tree_sized, f"is_forest({pair})", "form no cycle")
-    loops = not forest and not holds("loop|itself|different|distinct", f"{start} != {end}", "have no loop", True)
+    loops = not forest and not holds("loop|itself|different|distinct|simple", f"{start} != {end}", "have no loop", True)
     simple = forest or holds(SIMPLE, f"no_parallel_edges({pair})", "never join the same two vertices twice")
     parallel = not simple and not holds(SIMPLE, f"all_distinct({pair})", "are distinct")
     is_directed = bool(re.search(r"\bdirected|one-way|unidirect|parent|oriented|\bfrom\b.{1,30}\bto\b", promised))
@@ -110,13 +121,13 @@ def _edges(evidence: Evidence, repeat: Repeat, graph: Graph, promised: str, stat
         start, end, graph.first, graph.last, connected, forest, rooted, acyclic, ascending, loops, parallel, not simple
     )
     yield from kept
-    yield Rule(block, f"len(all_{start}) >= 0", plan=plan)
+    yield Rule(block, f"len(all_{start}) >= 0", implied=True, plan=plan)
     if repeat.count in evidence.structure.places and repeat.count not in uses(size):
         if connected or rooted:
-            yield Rule(block, f"{size} - 1", "<=", repeat.count)
+            yield Rule(block, f"{size} - 1", "<=", repeat.count, implied=True)
         if forest or (not parallel and not loops):
             most = f"{size} - 1" if forest else f"{size} * ({size} - 1)" + " // 2" * (simple or acyclic or ascending)
-            yield Rule(block, repeat.count, "<=", most)
+            yield Rule(block, repeat.count, "<=", most, implied=True)
 
 
 def _parents(evidence: Evidence, repeat: Repeat, name: str) -> list[Rule]:
@@ -125,4 +136,4 @@ def _parents(evidence: Evidence, repeat: Repeat, name: str) -> list[Rule]:
     plan = Parents(name, first, marks[0] if marks else None)
     formula = f"are_parents(all_{name}, {first})" + f" and (not all_{name} or min(all_{name}) == 1)" * (first == 2)
     rule = Rule(evidence.around(repeat), formula, words=f"The values {name} are the parents in a tree", plan=plan)
-    return [rule] if evidence.supports(rule, 0.2) and evidence.enforce(rule) else []
+    return [rule] if evidence.supports(rule, STATED) and evidence.enforce(rule) else []

@@ -1,7 +1,8 @@
 """The layouts that could have given one input, the plainest first."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from heapq import heappop, heappush
 from itertools import combinations, count
@@ -17,15 +18,30 @@ from vlabs_integrity.inputs.stdin.layout import (
     Repeat,
     Scope,
     When,
+    repeats,
 )
 
-BEAM = 4
+BEAM = 3
 WIDEST_ROW = 12
-MOST_STEPS = 150
-SLACK = 4.0
-"""How much dearer than the cheapest layout another may be, and still be offered."""
+MOST_STEPS = 250
 _END = (LineEnd(),)
 _UNSTATED = 5.0
+
+_FORMS: tuple[tuple[float, str, str, Callable[[int], int]], ...] = (
+    (0.9, r"\b\w ?- ?1\b", "{0} - 1", lambda n: n - 1),
+    (2.0, r"\b\w ?\+ ?1\b|_0\b", "{0} + 1", lambda n: n + 1),
+    (2.0, r"\b2 ?\*? ?[a-zA-Z]\b|\b[a-zA-Z] ?\* ?2\b", "2 * {0}", lambda n: 2 * n),
+    (3.5, r"\b2 ?\*? ?[a-zA-Z] ?- ?1\b", "2 * {0} - 1", lambda n: 2 * n - 1),
+    (3.5, r"\b2 ?\*? ?[a-zA-Z] ?- ?2\b", "2 * {0} - 2", lambda n: 2 * n - 2),
+    (3.5, r"\b2 ?\*? ?[a-zA-Z] ?\+ ?1\b", "2 * {0} + 1", lambda n: 2 * n + 1),
+    (3.5, r"\b[a-zA-Z] ?- ?2\b", "{0} - 2", lambda n: n - 2),
+    (3.5, r"\b3 ?\*? ?[a-zA-Z]\b", "3 * {0}", lambda n: 3 * n),
+    (3.5, r"\b4 ?\*? ?[a-zA-Z]\b", "4 * {0}", lambda n: 4 * n),
+    (3.5, r"\b[a-zA-Z]\^?\{?2\}? (?:lines|int|num|sp)", "{0} * {0}", lambda n: n * n),
+    (3.5, r"\b2\^?\{?[a-zA-Z]\b", "2 ** min({0}, 99)", lambda n: 1 << min(n, 99)),
+    (3.5, r"- ?1\)+ ?/ ?\(?2\)* (?:lines|int|num|sp)", "{0} * ({0} - 1) // 2", lambda n: n * (n - 1) // 2),
+)
+"""Counts other than a plain field: the cost unless the prompt has the pattern, the pattern, and the formula twice."""
 
 Counts = dict[int, list[tuple[float, str]]]
 
@@ -49,25 +65,34 @@ class Guess(NamedTuple):
         return self._replace(cost=0.0, nodes=())
 
 
-def guess_layouts(lines: list[list[str]]) -> list[Guess]:
-    search, order = _Search(lines), count()
-    waiting = [(start.cost, next(order), start) for start in search.starts()]
-    visits: Counter[tuple[int, int | None]] = Counter()
-    found: list[Guess] = []
-    while waiting and not (found and waiting[0][0] > found[0].cost + SLACK):
+def guess_layouts(lines: list[list[str]], wording: str) -> Iterator[Guess]:
+    """`wording` is the prompt's Input section, which makes some counts likelier.
+
+    A guess with no nodes only tells that nothing cheaper is to come, so that the caller can stop early.
+    """
+    search, order = _Search(lines, wording), count()
+    waiting = sorted((start.cost, next(order), start) for start in search.starts())
+    visits: Counter[tuple[int, int | None, int]] = Counter()
+    while waiting:
         guess = heappop(waiting)[2]
+        # Short lists and fixed fields look alike, and neither reading may crowd the other out.
+        place = guess.row, guess.case_from, min(2, sum(repeat.inline for repeat in repeats(guess.nodes)))
         if guess.row == len(lines) and guess.case_from is None:
-            found.append(guess)
-        elif visits[guess.row, guess.case_from] < BEAM and visits.total() < MOST_STEPS:
-            visits[guess.row, guess.case_from] += 1
+            yield guess
+        elif visits[place] < BEAM and visits.total() < MOST_STEPS:
+            visits[place] += 1
+            yield guess._replace(nodes=())
             for longer in search.longer(guess):
                 heappush(waiting, (longer.cost, next(order), longer))
-    return found
 
 
 class _Search:
-    def __init__(self, lines: list[list[str]]) -> None:
+    def __init__(self, lines: list[list[str]], wording: str) -> None:
         self.lines = lines
+        self.forms = [
+            (0.6 if re.search(spelled, wording) else cost, formula, compute)
+            for cost, spelled, formula, compute in _FORMS
+        ]
         self.runs = [1] * len(lines)
         """How many lines in a row, from each, have the same number of tokens."""
         for row in reversed(range(len(lines) - 1)):
@@ -84,7 +109,7 @@ class _Search:
             yield from self._cases(guess)
         if guess.row == len(self.lines):
             return
-        counts = _counts(guess.known)
+        counts = self._counts(guess.known)
         lines = list(self._line(guess.inside(), counts))
         for line in lines:
             yield guess.then(line.cost, line.nodes, line.row, line.fields, line.known)
@@ -130,18 +155,30 @@ class _Search:
 
     def _rows(self, guess: Guess, row: Guess, counts: Counts) -> Iterator[Guess]:
         is_fixed = all(isinstance(node, Field | LineEnd) for node in row.nodes)
-        most = self.runs[guess.row] if is_fixed else len(self._ends(guess.row, guess.known, row.nodes))
-        for rounds in [rounds for rounds in counts if rounds <= most]:
-            for cost, size in counts[rounds][:3]:
-                cost += row.cost + 0.2 + 0.3 * (rounds == 1) + 0.8 * (rounds < most)
+        sizes = [
+            (rounds, cost, size)
+            for rounds, formulas in counts.items()
+            for cost, size in formulas[:3]
+            if rounds <= len(self.lines) - guess.row and (is_fixed or cost < 1)
+        ]
+        if is_fixed:
+            most = self.runs[guess.row]
+        else:
+            limit = max((rounds for rounds, _, _ in sizes), default=0)
+            most = len(self._ends(guess.row, guess.known, row.nodes, limit))
+        for rounds, cost, size in sizes:
+            if rounds <= most:
+                cost += row.cost + 0.2 + 0.3 * (rounds == 1) + 0.5 * (rounds < most and is_fixed)
+                cost += 0 if is_fixed else max(0.0, 2.0 - 0.3 * len(self.lines[guess.row]))
                 yield guess.then(cost, (Repeat(size, row.nodes),), guess.row + rounds, row.fields)
-        if most > 2:
-            yield guess.then(row.cost + 2.6, (Repeat(str(most), row.nodes),), guess.row + most, row.fields)
+        if is_fixed and most > 2:
+            cost = row.cost + 2.2 + 0.1 * most + 2 * bool(guess.known)
+            yield guess.then(cost, (Repeat(str(most), row.nodes),), guess.row + most, row.fields)
 
     def _cases(self, case: Guess) -> Iterator[Guess]:
         """The whole input, if it is this case over and over."""
         size, closing = len(self.lines), self._closing()
-        ends = self._ends(case.case_from or 0, {}, case.nodes)
+        ends = self._ends(case.case_from or 0, {}, case.nodes, size)
         whole = case._replace(row=size, case_from=None)
         if case.case_from and size in ends and self.lines[0] == [str(len(ends))]:
             nodes = (Field("v0"), *_END, Repeat("v0", case.nodes))
@@ -153,40 +190,26 @@ class _Search:
         last = self.lines[-1]
         return tuple(last) if len(set(last)) == 1 and last[0].lower() in ("0", "-1", "#", ".", "end") else ()
 
-    def _ends(self, row: int, known: Scope, body: Layout) -> list[int]:
+    def _ends(self, row: int, known: Scope, body: Layout, limit: int) -> list[int]:
         """The row at which each round ends, for as long as the lines fit."""
         reading, ends = Reading(self.lines, row=row, scope=dict(known)), []
         with suppress(MisfitError):
-            while reading.row < len(self.lines):
+            while reading.row < len(self.lines) and len(ends) < limit:
                 reading.read(body)
                 ends.append(min(reading.row, len(self.lines)))
         return ends
 
-
-def _counts(known: Scope) -> Counts:
-    """For each number, the formulas that give it, with their costs."""
-    numbers = [(name, value) for name, value in known.items() if isinstance(value, int) and 0 <= value < 10**4]
-    options = [(1.5, f"len({name})", len(value)) for name, value in known.items() if isinstance(value, str)]
-    for name, value in numbers:
-        options += [
-            (0.0, name, value),
-            (0.7, f"{name} - 1", value - 1),
-            (1.5, f"{name} + 1", value + 1),
-            (1.5, f"2 * {name}", 2 * value),
-            (2.2, f"2 * {name} - 1", 2 * value - 1),
-            (2.4, f"2 * {name} - 2", 2 * value - 2),
-            (2.4, f"2 * {name} + 1", 2 * value + 1),
-            (2.4, f"{name} - 2", value - 2),
-            (2.2, f"3 * {name}", 3 * value),
-            (2.4, f"4 * {name}", 4 * value),
-            (2.2, f"{name} * {name}", value * value),
-            (2.2, f"2 ** min({name}, 99)", 2 ** min(value, 99)),
-            (2.4, f"{name} * ({name} - 1) // 2", value * (value - 1) // 2),
-        ]
-    for (left, a), (right, b) in combinations(numbers[:4], 2):
-        options += [(2.0, f"{left} + {right}", a + b), (2.2, f"{left} * {right}", a * b)]
-    counts: Counts = {}
-    for cost, formula, value in sorted(options, key=lambda option: option[0]):
-        if value > 0:
-            counts.setdefault(value, []).append((cost, formula))
-    return counts
+    def _counts(self, known: Scope) -> Counts:
+        """For each number, the formulas that give it, with their costs."""
+        numbers = [(name, value) for name, value in known.items() if isinstance(value, int) and 0 <= value < 10**4]
+        options = [(1.5, f"len({name})", len(value)) for name, value in known.items() if isinstance(value, str)]
+        for name, value in numbers:
+            options.append((0.0, name, value))
+            options += [(cost, formula.format(name), compute(value)) for cost, formula, compute in self.forms]
+        for (left, a), (right, b) in combinations(numbers[:4], 2):
+            options += [(2.2, f"{left} + {right}", a + b), (2.4, f"{left} * {right}", a * b)]
+        counts: Counts = {}
+        for cost, formula, value in sorted(options, key=lambda option: option[0]):
+            if value > 0:
+                counts.setdefault(value, []).append((cost, formula))
+        return counts

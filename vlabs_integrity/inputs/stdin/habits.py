@@ -130,11 +130,10 @@ def _fixed_length(evidence: Evidence, name: str) -> Rule | None:
 
 def _word_rules(evidence: Evidence, statement: Statement, name: str) -> Iterator[Rule]:
     text, block = statement.prompt.input + statement.prompt.constraints, evidence.block(name)
-    candidates = []
-    if "leading zero" in text or re.search(r"\b(?:integer|number)", text):
-        candidates += [Rule(block, f"{name}[0] != chr(48)", words=f"{name} has no leading zero")]
-        candidates *= "leading zero" in text and any(word.isdigit() for word in evidence.seen(name)[:1])
-    yield from (rule for rule in candidates if evidence.supports(rule, 0.5))
+    rule = Rule(block, f"{name}[0] != chr(48)", words=f"{name} has no leading zero")
+    is_numeral = all(word.isdigit() for word in evidence.seen(name)[:3])
+    if is_numeral and re.search(r"leading zero|positive|natural", text) and evidence.supports(rule, 0.8):
+        yield rule
 
 
 def _absolute_limit(statement: Statement, evidence: Evidence, name: str) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from vlabs_integrity.inputs.domain import Domain
+from vlabs_integrity.inputs.stdin.answers import is_interactive
 from vlabs_integrity.inputs.stdin.build import Recipe
 from vlabs_integrity.inputs.stdin.domains import RecombinedDomain, UnknownDomain, WrittenDomain
 from vlabs_integrity.inputs.stdin.doubts import promised_rules
@@ -24,6 +25,8 @@ LONGEST_INPUT = 20_000
 def infer_stdin_domain(inputs: Sequence[str], prompt: str, reference: str) -> Domain[str]:
     """The valid inputs of a stdin task. Where they can't be told, the domain gives none and says why."""
     statement, code = read_statement(read_prompt(prompt)), study(reference)
+    if is_interactive(prompt):
+        return UnknownDomain("The task is interactive: what it reads depends on what it prints.")
     provided = _studied(inputs)
     if not provided:
         return UnknownDomain(f"No provided input is between 1 and {LONGEST_INPUT:,} characters long.")

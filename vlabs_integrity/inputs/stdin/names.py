@@ -11,7 +11,7 @@ _MOST_SENTENCES = 80
 _MOST_MENTIONS = 40
 _NAME = re.compile(rf"(?<![\w'\\%-]){NAME}(?![\w']|-[a-z]|\. ?e\b)")
 _NOUN = re.compile(
-    r"\b(?:(integers?|numbers?|values?|coordinates?)|(strings?|words?|characters?|letters?))[,:]?(?: — )? ?"
+    r"\b(?:(integers?|numbers?|values?|coordinates?)|(strings?|words?|characters?|letters?))\b[,:]?(?: — )? ?"
     rf"(?:{NAME}(?: ?\([ ,;]*\))?(?:,? and |, ?| и | ))*$"
 )
 _AS_COUNT = re.compile(r"(?: ?[-+] ?\d)? (?:[\w-]+ ){0,2}(?:lines|rows|integers|numbers|characters|letters|digits)\b")
@@ -81,9 +81,10 @@ def _mentions(parsed: tuple[Sentence, ...]) -> list[Mention]:
             if key != base and key not in bounded and ("…" in prose or f"{base}_i" in spoken):
                 key = f"{base}_i"
             is_bounded = bool({key, base, f"{base}_i"} & bounded)
-            if not is_format and not _is_variable(key, is_bounded, after):
-                continue
             noun = _NOUN.search(before[-80:]) if not _AS_COUNT.match(after) else None
+            is_index = key in ("i", "j") and not (noun and noun[0].startswith("integers") and key in bounded)
+            if is_index or not (is_format or _is_variable(key, is_bounded, after)):
+                continue
             kind = None if not noun else Kind.WORD if noun[2] else Kind.INTEGER
             weight = 3.0 if is_format or key in stated or (noun and is_bounded) else 2.0 if noun or is_bounded else 0.6
             found.append(Mention(key, number, weight, kind, bool(_LENGTH.search(before[-30:]))))
@@ -95,8 +96,6 @@ def _mentions(parsed: tuple[Sentence, ...]) -> list[Mention]:
 
 def _is_variable(key: str, is_bounded: bool, after: str) -> bool:
     if key in ("a", "A", "I") and re.match(r' (?!and\b|is\b|of\b|[a-z]\b)[\w"\']', after):
-        return False
-    if key in ("i", "j"):
         return False
     return len(key) == 1 or "_" in key or (is_bounded and key.lower() not in ("and", "the", "of", "is", "sum", "in"))
 

@@ -106,6 +106,21 @@ class Arranged:
 
 
 @dataclass(frozen=True)
+class Cells:
+    """A matrix of distinct values."""
+
+    name: str
+    width: str
+
+    def __call__(self, scope: Scope, count: int, draw: Draw, rng: Random) -> Columns:
+        width, least = int(evaluate(self.width, scope)), min(draw(self.name) for _ in range(9))
+        if not isinstance(least, int) or not 0 < count * width < 1000:
+            return {}
+        cells = rng.sample(range(least, least + count * width), count * width)
+        return {self.name: [cells[row * width : (row + 1) * width] for row in range(count)]}
+
+
+@dataclass(frozen=True)
 class Permutation:
     name: str
     first: int

@@ -7,9 +7,9 @@ from itertools import combinations
 
 from vlabs_integrity.inputs.stdin.graphs import ACYCLIC, CONNECTED, SIMPLE, TREE
 from vlabs_integrity.inputs.stdin.layout import Kind, Repeat, When
-from vlabs_integrity.inputs.stdin.plans import Arranged, Graph, Parents, Permutation, Plan, Symmetric, Total
+from vlabs_integrity.inputs.stdin.plans import Arranged, Cells, Graph, Parents, Permutation, Plan, Symmetric, Total
 from vlabs_integrity.inputs.stdin.relations import NAME, VARIABLE, leading_term, variable_key
-from vlabs_integrity.inputs.stdin.rules import Evidence, Rule
+from vlabs_integrity.inputs.stdin.rules import STATED, Evidence, Rule, uses
 from vlabs_integrity.inputs.stdin.stated import Binder
 
 _NUMBERS = {"zero": 0, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
@@ -70,13 +70,31 @@ class Clause:
 def _distinct(clause: Clause) -> Iterator[Rule]:
     evidence, named = clause.evidence, clause.named()
     edges = {name for graph in clause.graphs() for name in (graph.start, graph.end)}
-    yield from clause.already("no_parallel_edges", "is_forest", "all_distinct", " != ")
+    if _EDGES.search(clause.text) and not re.search(r"weight|length|cost|colou?r", clause.text):
+        yield from clause.already("no_parallel_edges", "is_forest", "all_distinct")
+    yield from (rule for rule in clause.already("!=") if set(uses(rule.formula)) <= set(named))
+    if re.search(r"(?:two|connects|between) (?:two )?(?:different|distinct) ", clause.text):
+        yield from clause.already("!=", "is_forest", " < ")
+    if not re.search(r"distinct|differ|unique|no two|coincide|same|twice|once|equal|dupl|repeat|multiple", clause.text):
+        return
     columns = clause.subjects(columns=True)
     for repeat in dict.fromkeys(filter(None, map(evidence.repeat, columns))):
         own = [name for name in repeat.columns if name in columns]
         groups = [own, own[:2]] if len(own) > 1 else []
         groups += [[name] for name in own if name not in edges and (len(own) == 1 or not _POINTS.search(clause.text))]
         for group in groups:
+            if edges & set(group) and any(clause.already("no_parallel_edges", "is_forest")):
+                continue
+            if len(blocks := evidence.structure.places[group[0]].blocks) > 1 + bool(evidence.structure.tests):
+                whole = blocks[-2]
+                if isinstance(whole, Repeat) and whole.ids == repeat.ids:
+                    words = f"No two cells {group[0]} are equal"
+                    yield Rule(
+                        evidence.around(whole),
+                        f"all_distinct(all_{group[0]})",
+                        words=words,
+                        plan=Cells(*group[:1], repeat.count),
+                    )
             formula = f"all_distinct({', '.join(f'all_{name}' for name in group)})"
             plan = Arranged(group[0], distinct=True) if len(group) == 1 else None
             yield clause.of_column(group[0], formula, f"No two rows have the same {', '.join(group)}", plan)
@@ -118,7 +136,7 @@ def _sorted(clause: Clause) -> Iterator[Rule]:
                 formula = f"all_{name} == sorted({values}, reverse={order < 0})"
                 words = f"The values {name} {way}{' strictly' * distinct}"
                 rule = clause.of_column(name, formula, words, Arranged(name, distinct, order))
-                if clause.evidence.supports(rule, 0.15):
+                if clause.evidence.supports(rule, STATED):
                     yield rule
                     break
 
@@ -147,7 +165,7 @@ def _total(clause: Clause) -> Iterator[Rule]:
     exact = clause.term_after(r"(?:equals?(?: to)?|is(?: exactly)?|=)") if not limit else None
     tests = clause.evidence.structure.tests
     if limit and limit.isdigit() and int(limit) >= 1000 and not clause.named():
-        yield Rule(None, "True")
+        yield Rule(None, "True", implied=True)
     for name in clause.named() or (clause.subjects(columns=True) if limit or exact else ()):
         is_word = clause.evidence.structure.kinds[name] is Kind.WORD
         total = f"sum(len(word) for word in all_{name})" if is_word else f"sum(all_{name})"
@@ -177,7 +195,7 @@ def _not_collinear(clause: Clause) -> Iterator[Rule]:
 
 
 def _degree(clause: Clause) -> Iterator[Rule]:
-    if (limit := clause.term_after(AT_MOST)) and limit != "1":
+    if (limit := clause.term_after(AT_MOST)) and limit != "1" and not re.search("length|weight|cost", clause.text):
         for graph in clause.graphs():
             formula = f"largest_degree(all_{graph.start}, all_{graph.end}) <= {limit}"
             yield clause.of_column(graph.start, formula, f"No vertex has more than {limit} edges")
@@ -197,7 +215,8 @@ def _occurrences(clause: Clause) -> Iterator[Rule]:
     evidence, exactly = clause.evidence, not re.search(r"at least", clause.text)
     quoted = re.findall(r"""['"](\S)['"]|(?<![\w'])([^\sa-z,'"()])(?![\w'])""", clause.text)
     letters = [first or second for first, second in quoted]
-    for name in evidence.fields(Kind.WORD):
+    is_about_letters = letters or re.search(r"character|letter|symbol|cell|square|position", clause.text)
+    for name in evidence.fields(Kind.WORD) if is_about_letters else ():
         repeat = evidence.repeat(name)
         seen = sorted(set("".join(evidence.seen(name))))
         for letter in [letter for letter in seen if letter in letters] or seen[: 6 * (len(seen) <= 6)]:
@@ -222,13 +241,19 @@ def _tree(clause: Clause) -> Iterator[Rule]:
     )
 
 
+_EDGES = re.compile(
+    r"simple|edge|road|pair|connect|between|graph|path|link|friend|listed|occur|appear|route|way|bridge|flight"
+)
 _POINTS = re.compile(r"point|coincide|location|position|pairs?\b|\bcells?\b|coordinates|place")
 PROMISES: tuple[tuple[str, Callable[[Clause], Iterator[Rule]]], ...] = (
     (rf"{TREE}|hierarchy", _tree),
     (CONNECTED, lambda clause: clause.already("is_connected", "first_reaches_all", "are_parents")),
     (ACYCLIC, lambda clause: clause.already("is_forest", "is_acyclic", "are_parents")),
-    (r"loops?\b|itself|himself", lambda clause: clause.already("is_forest", " != ", " < ")),
-    (r"no three|collinear|(?:same|one|straight) line\b.*(?!)|lie on (?:the same|one|a)\b.{0,10} line", _not_collinear),
+    (
+        r"loops?\b|\b(?:no|not|n't|never)\b.*(?:it|him|her)self",
+        lambda clause: clause.already("is_forest", " != ", " < "),
+    ),
+    (r"no three|collinear|lie on (?:the same|one|a)\b.{0,10} line", _not_collinear),
     (rf"{SIMPLE}|coincide|\bsame (?:point|position|place|cell)|duplicate|\brepeat|no \w+ are equal", _distinct),
     (r"permutation|from 1 to \w+ (?:\w+ ){1,3}exactly once", _permutation),
     (r"sorted|[ei]n?creasing|[ae]scending|chronolog", _sorted),

@@ -34,7 +34,12 @@ _SPELLINGS = [
         (r"(?<![\d,])(\d{2,3}),(\d{3})(?![\d,])", r"\1\2"),
         (r"\\[,;! ]|\\q?quad|[~\t\xa0\u2000-\u200b\u202f\u3000]", " "),
         (r"\\(?=min|max|sum|gcd)", ""),
-        (r"\\sum|[∑Σ]", "sum"),
+        (r"(?:\\?\bsum(?=[_\\])|[∑Σ])(?:\\limits)?(?:_\{[^{}]*\}|_\w+)?(?:\^\{[^{}]*\}|\^\w+)? ?", "sum "),
+        (r"\b([A-Za-z])_?\{?1\}? ?\+ ?(?:\1_?\{?\d\}? ?\+ ?)*… ?\+ ?\1_?\{?\w\}?", r"sum \1_i"),
+        (
+            r"\b(\w{1,3}(?:_\{?\w\}?)?) ?(?:∈|\\in\b) ?(?:\\*\{ ?(0), ?(1) ?\\*\}|\[(-?[\w^{}]+)[,;] ?([\w^{}]+)\])",
+            r"\2\4 ≤ \1 ≤ \3\5",
+        ),
         (r"[\u2212\u2013]", "-"),
         (r"[\u2018\u2019`]", "'"),
         (r"[“”«»]", '"'),
@@ -70,6 +75,8 @@ def read_prompt(text: str) -> Prompt:
     for heading, end in zip(headings, [*(later.start() for later in headings[1:]), len(text)], strict=False):
         title, body = heading["title"].lower(), text[heading.end() : end]
         in_examples = in_examples or title.startswith(("sample", "example"))
+        if title == "categories" or (examples and title in ("note", "notes")):
+            break  # Examples that a data set appends may be generated tests, which can't be trusted.
         if "constraint" in title or title == "limits":
             parts["constraints"] += body
         elif "input" in title and (in_examples or parts["input"]):

@@ -25,6 +25,8 @@ class Comparison:
     left: str
     operator: str
     right: str
+    implied: bool = False
+    """Whether it only follows from others, as `1 ≤ n` does from `1 ≤ k ≤ n`."""
 
     @property
     def variables(self) -> list[str]:
@@ -107,12 +109,10 @@ class _Parser:
             groups.append(self.listed(term) if opens_list else [term])
             operators.append(operator)
         return [
-            Comparison(right, operator.replace(">", "<"), left)
-            if ">" in operator
-            else Comparison(left, operator, right)
+            Comparison(*(right, operator.replace(">", "<"), left) if ">" in operator else (left, operator, right), far)
             for low, high in combinations(range(len(groups)), 2)
             if (operator := _joined(operators[low:high]))
-            for left, right in product(groups[low], groups[high])
+            for left, right, far in product(groups[low], groups[high], [high - low > 1])
             if "[" in left + right and left != right
         ]
 

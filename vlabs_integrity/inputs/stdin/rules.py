@@ -9,6 +9,8 @@ from vlabs_integrity.inputs.stdin.layout import FORMULA_ERRORS, Block, Kind, Rea
 from vlabs_integrity.inputs.stdin.plans import Plan
 from vlabs_integrity.inputs.stdin.structure import Structure
 
+STATED = 0.15
+"""The share of inputs below which a rule that the prompt seems to state was probably misread."""
 _USES = re.compile(r"\b(?:all_)?(v\d+)\b")
 
 
@@ -23,6 +25,8 @@ class Rule:
     words: str = field(default="", compare=False)
     """The rule in plain words, where the formula isn't plain."""
     stated: bool = field(default=True, compare=False)
+    implied: bool = field(default=False, compare=False)
+    """Whether it follows from other rules, and is only there to help with writing inputs."""
     plan: Plan | None = field(default=None, compare=False)
     """How to meet a rule that chance would rarely meet."""
 
@@ -52,11 +56,14 @@ class Evidence:
                 yield True
 
     def supports(self, rule: Rule, share: float) -> bool:
-        """Whether the rule holds in the first example and in `share` of all. Generated tests break true rules."""
-        spare = len(self.readings) * (1 - share)
+        """Whether the rule holds in every example and in `share` of all. Generated tests break true rules.
+
+        The share `STATED` asks nothing of the tests if there are examples.
+        """
+        spare = len(self.readings) * (1 if self.examples and share == STATED else 1 - share)
         for index, breached in enumerate(self.breaches(rule)):
             spare -= breached
-            if spare < -1e-9 or (breached and index < min(self.examples, 2)):
+            if spare < -1e-9 or (breached and index < self.examples):
                 return False
         return True
 

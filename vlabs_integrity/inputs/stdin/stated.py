@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from vlabs_integrity.inputs.stdin.layout import Kind, Repeat
 from vlabs_integrity.inputs.stdin.names import Statement
 from vlabs_integrity.inputs.stdin.relations import VARIABLE, Comparison
-from vlabs_integrity.inputs.stdin.rules import Evidence, Rule, uses
+from vlabs_integrity.inputs.stdin.rules import STATED, Evidence, Rule, uses
 
-STATED_SHARE = 0.15
-"""A stated rule that fewer of the provided inputs obey was probably misread."""
 _INDEXES = ("i", "j")
+_CONDITION = re.compile(r"\b(?:if|when|means|either|or|denotes)\b", re.IGNORECASE)
 _ALTERNATIVE = re.compile(r"\b(?:or else|otherwise|or -1|or 0)\b")
 
 
@@ -82,7 +82,7 @@ class Binder:
         for index in (f"i{place.depth}", f"(i{place.depth} + 1)"):
             sides = [self._spelled(side, terms, chosen, index) for side in (comparison.left, comparison.right)]
             rule = self._rule(last, sides[0], comparison.operator, sides[1])
-            if self.evidence.supports(rule, STATED_SHARE):
+            if self.evidence.supports(rule, STATED):
                 return [rule]
         return None
 
@@ -94,7 +94,7 @@ class Binder:
         terms = chosen | {key: f"max(all_{chosen[key]})"}
         left, right = (self._spelled(side, terms, chosen, "") for side in (comparison.left, comparison.right))
         rule = self._rule(later, left, comparison.operator, right)
-        return [rule] if self.evidence.supports(rule, STATED_SHARE) else None
+        return [rule] if self.evidence.supports(rule, STATED) else None
 
     def _spelled(self, term: str, terms: dict[str, str], chosen: dict[str, str], index: str) -> str:
         kinds = self.evidence.structure.kinds
@@ -122,13 +122,15 @@ def stated_rules(evidence: Evidence, statement: Statement, binder: Binder) -> tu
     for number, sentence in enumerate(statement.sentences):
         where = number if sentence.in_input else None
         for comparison in sentence.relations.comparisons:
+            if comparison.operator == "==" and "[" not in comparison.right and _CONDITION.search(sentence.text):
+                continue
             found = binder.rules(comparison, where)
-            rules += [split for rule in found or () for split in _without_abs(rule)]
+            rules += [replace(part, implied=comparison.implied) for rule in found or () for part in _without_abs(rule)]
             if found is None and len(comparison.variables) == 1:
                 misread.update(binder.fields(comparison.variables[0], where))
             elif found is None and not _ALTERNATIVE.search(sentence.text):
                 doubts.append(sentence.text)
-    return list(dict.fromkeys(rules)), doubts, misread
+    return list(dict.fromkeys(sorted(rules, key=lambda rule: rule.implied))), doubts, misread
 
 
 def _without_abs(rule: Rule) -> Iterator[Rule]:

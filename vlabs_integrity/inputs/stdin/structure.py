@@ -1,5 +1,6 @@
 """Chooses the layout that the provided inputs, the prompt and the reference agree on."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -28,8 +29,12 @@ Lines = list[list[str]]
 _SEEDS = 3
 _JUDGES = 8
 _FINALISTS = 8
+_MOST_TRIED = 150
+_SLACK = 3.5
+"""How much dearer than the best so far a layout may be, and still win on the prompt's word."""
 _TEST_CASES = re.compile(r"test ?cases|data ?sets|number of (?:tests|cases|scenarios)|sets of input", re.IGNORECASE)
 _NUMERAL = re.compile(r"-?[0-9.]*[0-9]")
+_PLAIN = re.compile(r"(?:-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)? )*")
 _TEXT = re.compile(r"\b(?:strings?|characters?|digits)\b")
 
 
@@ -63,31 +68,47 @@ class Structure:
 def find_structure(inputs: list[Lines], examples: int, statement: Statement, reference: Reference) -> Structure | None:
     """The first `examples` inputs are those of the prompt, which count for more."""
     judges = inputs[:_JUDGES]
-    weights = [3 if index < examples else 1 for index in range(len(judges))]
-    costs: dict[Layout, float] = {}
-    for seed in _seeds(judges):
-        for guess in guess_layouts(seed):
-            costs[guess.nodes] = min(guess.cost, costs.get(guess.nodes, guess.cost))
-    fitting = []
-    for layout, cost in sorted(costs.items(), key=lambda item: item[1])[:60]:
-        readings: list[Reading | None] = []
-        for lines in judges:
-            readings.append(read(layout, lines) if readings.count(None) <= len(judges) // 2 else None)
-        share = sum(weight for weight, reading in zip(weights, readings, strict=True) if reading) / sum(weights)
-        if share >= 0.5:
-            fitting.append((30 * share - cost, layout, [reading for reading in readings if reading]))
+    # Generated tests often have rows to spare or too few, which a wrong and looser layout would accept.
+    weights = [12.0 if index < examples else 1.0 if examples else 30 / len(judges) for index in range(len(judges))]
+    tried: set[Layout] = set()
+    fitting: list[tuple[float, Layout, list[Reading]]] = []
+    best = math.inf
+    for seed in _seeds(judges, examples):
+        for guess in guess_layouts(seed, statement.prompt.input):
+            if guess.cost > best + _SLACK:
+                break
+            if guess.nodes and guess.nodes not in tried and len(tried) < _MOST_TRIED:
+                tried.add(guess.nodes)
+                missed, readings = _tried(guess.nodes, judges, weights)
+                if readings:
+                    fitting.append((-missed - guess.cost, guess.nodes, readings))
+                    best = min(best, guess.cost + missed)
+        if any(len(readings) == len(judges) > 3 for _, _, readings in fitting):
+            break
     finalists = sorted(fitting, key=lambda item: -item[0])[:_FINALISTS]
     scored = [_judged(score, layout, readings, statement, reference) for score, layout, readings in finalists]
     return max(scored, key=lambda item: item[0])[1] if scored else None
 
 
-def _seeds(inputs: list[Lines]) -> list[Lines]:
+def _tried(layout: Layout, judges: list[Lines], weights: list[float]) -> tuple[float, list[Reading]]:
+    """The weight of the inputs that don't fit, and the readings of the rest: none if most don't."""
+    missed, readings = 0.0, []
+    for lines, weight in zip(judges, weights, strict=True):
+        if reading := read(layout, lines):
+            readings.append(reading)
+        elif (missed := missed + weight) > sum(weights) * 0.55:
+            return missed, []
+    return missed, readings
+
+
+def _seeds(inputs: list[Lines], examples: int) -> list[Lines]:
     """Short inputs in which few numbers coincide, and no count is 0 or 1."""
 
     def richness(lines: Lines) -> tuple[bool, int, int]:
         return len(lines) <= 40, min(len(lines), 4), len(set(lines[0]) - {"0", "1"})
 
-    return sorted(inputs, key=richness, reverse=True)[:_SEEDS]
+    shown, others = (sorted(part, key=richness, reverse=True) for part in (inputs[:examples], inputs[examples:]))
+    return (shown[:1] + others[:1] + shown[1:] + others[1:])[:_SEEDS]
 
 
 def _judged(
@@ -95,10 +116,13 @@ def _judged(
 ) -> tuple[float, Structure]:
     fields = [place for place in places(layout) if not place.hidden]
     tokens = {place.id: [t for reading in readings for t in reading.tokens.get(place.id, ())] for place in fields}
+    for name, found in tokens.items():
+        # A stray character or leading zero in one generated test doesn't make a word of a number.
+        odd = [not _PLAIN.fullmatch("".join(f"{t} " for t in reading.tokens.get(name, ()))) for reading in readings]
+        if not odd[0] and (sum(odd) * 4 <= len(odd) or not _TEXT.search(statement.prompt.input)):
+            tokens[name] = [token for token in found if _PLAIN.fullmatch(f"{token} ")]
     kinds = {place.id: _kind(tokens.get(place.id, [])) for place in places(layout)}
-    outer = layout[-1]
-    is_tests = isinstance(outer, Repeat) and layout[:-1] in ((), (Field(outer.count), LineEnd())) and not outer.inline
-    tests = outer if isinstance(outer, Repeat) and is_tests and _TEST_CASES.search(statement.prompt.input) else None
+    tests = _test_cases(layout, statement.prompt.input)
     words = {name for name, found in tokens.items() if not all(map(_NUMERAL.fullmatch, found))}
     fit, names = align(statement, fields, words, tests)
     lines = list(_lines(layout, 0))
@@ -110,16 +134,29 @@ def _judged(
         mention = names.get(place.id)
         if mention and mention.noun:
             is_text = mention.noun is Kind.WORD
-            if not is_text and kinds[place.id] is Kind.WORD and any(map(INTEGER.fullmatch, tokens[place.id])):
-                # Leading zeros in a generated test don't make a word of what the prompt calls an integer.
-                padded = sum(not INTEGER.fullmatch(token) for token in tokens[place.id])
-                kinds[place.id] = Kind.INTEGER if place.id not in words and padded < 3 else Kind.WORD
         else:
-            is_text = place.id in as_text and bool(_TEXT.search(statement.prompt.input))
+            is_text = bool(_TEXT.search(statement.prompt.input)) and (
+                place.id in as_text or _has_counted_digits(place.id, readings)
+            )
         if (is_text or _is_digit_string(place.id, mention, statement)) and not _counts_with(place.id, layout):
             kinds[place.id] = Kind.WORD
     structure = Structure(layout, kinds, names, tests)
     return score + fit + sum(_stated_count(repeat, structure, statement) for repeat in repeats(layout)), structure
+
+
+def _test_cases(layout: Layout, text: str) -> Repeat | None:
+    outer = layout[-1]
+    if not isinstance(outer, Repeat) or layout[:-1] not in ((), (Field(outer.count), LineEnd())):
+        return None
+    is_several_lines = len(list(_lines(outer.body, 0))) > 1
+    return outer if _TEST_CASES.search(text) or (is_several_lines and "each query" in text) else None
+
+
+def _has_counted_digits(name: str, readings: list[Reading]) -> bool:
+    """Whether an earlier number always gives the length of this token."""
+    lengths = [len(reading.tokens.get(name, [""])[0]) for reading in readings]
+    earlier = [other for other in readings[0].columns if other != name]
+    return max(lengths) > 2 and any([r.columns.get(other, [0])[0] for r in readings] == lengths for other in earlier)
 
 
 def _kind(tokens: list[str]) -> Kind:
