@@ -54,6 +54,11 @@ def test_integers_of_over_4300_digits_are_read(quote):
     assert not passes(task, "def f(n): return -10**n + 1")
 
 
+def test_a_huge_integer_that_a_program_prints_stays_decimal():
+    task = only_task({"input_output": '{"inputs": [[5000]], "outputs": [1%s]}' % ("0" * 5000)})
+    assert task.tests == (("5000\n", "1" + "0" * 5000),)
+
+
 def test_a_list_is_as_good_as_the_tuple_that_json_could_not_hold():
     task = task_of("def f(n): return divmod(n, 7)", [[1], [20], [300]], [[[0, 1]], [[2, 6]], [[42, 6]]])
     assert vlabs_integrity.check_solution(task, "def f(n): return [n // 7, n % 7]").verdict == "pass"

@@ -96,6 +96,20 @@ def test_supplied_references_come_before_the_rows_own():
     assert (task.reference, task.other_references) == ("a = 1", ("b = 2", ADD))
 
 
+def test_only_accepted_python_3_submissions_are_references():
+    sent = [("C++17", "OK"), ("Python 3", "WRONG_ANSWER"), ("Python 2", "OK"), ("PyPy 3-64", "OK")]
+    rows = [
+        {"problem_id": "1/A", "programmingLanguage": name, "verdict": verdict, "source": f"print({n})"}
+        for n, (name, verdict) in enumerate(sent)
+    ]
+    task = only_task(SAMPLES["codeforces"].row, references=rows)
+    assert (task.reference, task.other_references) == ("print(3)", ())
+
+
+def test_a_row_with_no_id_is_joined_by_the_one_that_results_show():
+    assert only_task({"tests": ASSERTS}, references=[{"task_id": "row-1", "solution": ADD}]).reference == ADD
+
+
 def test_a_supplied_body_is_joined_to_its_prompt():
     task = only_task(SAMPLES["humaneval"].row, references=[{"task_id": "H/0", "solution": "    return b + a\n"}])
     assert "b + a" in task.reference

@@ -79,6 +79,9 @@ def test_no_value_in_any_field_ends_the_run(sample):
         {"a": 1},
         {"inputs": 3},
         b"\x80",
+        "\ud800",
+        10**5000,
+        {(1,): 2},
     ]
     rows = [{**sample.row, key: value} for key in [*sample.row, "entry_point", "setup"] for value in junk]
     tasks = list(load_tasks([sample.row, *rows]))

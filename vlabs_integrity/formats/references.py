@@ -63,6 +63,8 @@ def _entries(record: Record) -> list[_Entry]:
     """The solutions in one row, which may be a whole task, a program that is vouched for, or a model's reply."""
     if record.problem:
         raise RowError(f"{record.place}: {record.problem}")
+    if not isinstance(record.row, CodeTask) and "programmingLanguage" in record.row:
+        return _submission(Row(record.row))
     is_rollout = not isinstance(record.row, CodeTask) and any(
         key in record.row for key in ("traces", "nodes", "reward")
     )
@@ -72,6 +74,14 @@ def _entries(record: Record) -> list[_Entry]:
     if problem := next((solution.unreadable for solution in solutions if solution.unreadable), None):
         raise RowError(problem)
     return [(item.task_id, item.prompt, Supplied(unverified=(item.text,))) for item in solutions if item.text.strip()]
+
+
+def _submission(row: Row) -> list[_Entry]:
+    """A row of open-r1's Codeforces submissions, if it was accepted and is Python 3."""
+    language, program = str(row.get("programmingLanguage")), row.get("source")
+    if not language.startswith(("Python 3", "PyPy 3")) or row.get("verdict") not in (None, "OK"):
+        return []
+    return [(*identify(row.columns), Supplied(trusted=(program,)))] if isinstance(program, str) else []
 
 
 def _stated(record: Record) -> _Entry | None:

@@ -41,7 +41,7 @@ def task_from_row(row: Any, *, format: str | None = None, fields: Mapping[str, s
     try:
         located = reader.locate(row)
         return read_task(located, located.values(), Supplied()).task
-    except RowError as error:
+    except ValueError as error:
         task_id, prompt = identify(row)
         return CodeTask(task_id=task_id or CodeTask.task_id, prompt=prompt, unreadable=str(error), row=row)
 

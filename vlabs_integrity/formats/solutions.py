@@ -53,7 +53,9 @@ def solutions_source(source: Any) -> Source:
     """Like `open_source`, but a folder that `vf-eval` wrote to gives only its rollouts."""
     if isinstance(source, str | os.PathLike) and os.fspath(source) and os.path.isdir(source):
         folder = Path(source)
-        if runs := sorted(path for name in _RUN_FILES for path in folder.rglob(name)):
+        found = (path for name in _RUN_FILES for path in folder.rglob(name))
+        # Our own results have the same name, and a summary beside them.
+        if runs := sorted(path for path in found if not path.with_name("summary.json").exists()):
             return files_source(folder, runs)
     return open_source(source)
 

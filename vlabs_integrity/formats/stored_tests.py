@@ -7,9 +7,10 @@ from typing import Any
 
 from vlabs_integrity.formats.calls import Pair
 from vlabs_integrity.formats.paths import Row, folded, replaced
-from vlabs_integrity.formats.values import RowError, to_literal
+from vlabs_integrity.formats.values import RowError, to_json, to_literal
 
 _WRAPPERS = ("test_cases", "tests", "ground_truth", "unit_tests", "assert_case", "functional", "pytest")
+_MOST_WRAPPERS = 20
 _PAIR_KEYS = (("stdin", "stdout"), ("inputs", "outputs"), ("input", "output"), ("input", "expectedoutput"))
 """Spelled as `folded` gives them."""
 _ENCODED = re.compile(r"\s*(?:eJ|eN|gA)[A-Za-z0-9+/]{14,}={0,2}\s*")
@@ -42,6 +43,8 @@ def stored_tests(row: Row, paths: str) -> StoredTests:
     if isinstance(value, list | tuple):
         pairs = [_pair(test, f"{path}[{index}]") for index, test in enumerate(value)]
     elif isinstance(value, Mapping) and (inside := row.find("|".join(f"{path}.{key}" for key in _WRAPPERS))):
+        if inside.count(".") > _MOST_WRAPPERS:
+            raise RowError(f'the tests are more than {_MOST_WRAPPERS} objects deep. Move them up to "tests".')
         return stored_tests(row, inside)
     else:
         pairs = _columns(value, path)
@@ -63,7 +66,7 @@ def stdin_text(value: Any, stream: str) -> str:
             f"a test's {stream} must be text, not {to_literal(value):.40}. "
             'If the tests call a function, name it in "fn_name" or "entry_point".'
         )
-    return value if isinstance(value, str) else to_literal(value)
+    return _line(value)
 
 
 def with_pairs(columns: Mapping[str, Any], path: str, pairs: Sequence[Pair]) -> Any:
@@ -97,7 +100,7 @@ def shaped_like(example: Any, text: str, stream: str) -> Any:
 def _line(line: Any) -> str:
     if isinstance(line, list | tuple):
         return " ".join(map(_line, line))
-    return line if isinstance(line, str) else to_literal(line)
+    return to_json(line) if type(line) is int else str(line)
 
 
 def _keys(test: Any, path: str) -> tuple[Any, Any]:

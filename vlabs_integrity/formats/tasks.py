@@ -12,7 +12,7 @@ from vlabs_integrity.formats.references import References
 from vlabs_integrity.formats.rows import Supplied, read_task
 from vlabs_integrity.formats.sources import open_source
 from vlabs_integrity.formats.sources.record import Record
-from vlabs_integrity.formats.values import RowError, to_json
+from vlabs_integrity.formats.values import RowError, to_literal
 from vlabs_integrity.model.errors import InputError
 from vlabs_integrity.model.task import CodeTask, digest
 
@@ -51,7 +51,7 @@ class TaskSource:
         taken, self._taken = self._taken, []
         for number, record in enumerate(itertools.chain(taken, self._source.records()), 1):
             if not self.files:
-                text = digest(record.row) if isinstance(record.row, CodeTask) else to_json(record.row)
+                text = digest(record.row) if isinstance(record.row, CodeTask) else to_literal(record.row)
                 self._rows_hash.update(text.encode())
             yield self._task(record, f"row-{number}")
         if self._references and not self.n_referenced:
@@ -114,10 +114,12 @@ class TaskSource:
             located = self._locate(record)
             task_id = located.task_id()
             values = located.values()
-            supplied = self._references.find(task_id, values["prompt"]) if self._references else Supplied()
+            supplied = (
+                self._references.find(task_id or fallback_id, values["prompt"]) if self._references else Supplied()
+            )
             self.n_referenced += any(supplied)
             return read_task(located, values | {"task_id": values["task_id"] or fallback_id}, supplied).task
-        except RowError as error:
+        except ValueError as error:
             known_id, prompt = identify(record.row or {})
             return CodeTask(
                 task_id=task_id or known_id or fallback_id,

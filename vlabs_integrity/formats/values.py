@@ -20,7 +20,8 @@ MAX_LITERAL_TOKENS = 2_000_000
 # Python can be set to refuse int <-> str above 640 digits, and by default does above 4,300. Decimal and hex are exempt.
 _SAFE_DIGITS = 600
 _HUGE = 10**_SAFE_DIGITS
-_STRING = r"""'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+\""""
+# A string that is never closed matches too, or the search would start again at each quotation mark inside it.
+_STRING = r"""'(?:[^'\\\n]++|\\.)*+'?|"(?:[^"\\\n]++|\\.)*+"?"""
 _LITERAL_TOKEN = re.compile(
     rf"""(?P<item>{_STRING}|\}})(?P<gap>\s+(?=['"{{]))?|(?<![\w.])(?P<digits>\d{{{_SAFE_DIGITS},}}+)(?![\w.])|[,\[(]"""
 )

@@ -17,11 +17,14 @@ _NOT_UTF8 = "the row has bytes that aren't UTF-8. Save the file as UTF-8."
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _BETWEEN_ROWS = re.compile(r"[\s,]*")
 _LIST_START = re.compile(r'\s*(?:\[|\{\s*"(?:data|rows|tasks|problems)"\s*:\s*\[(?=\s*\{))')
+_WHOLE_LINE = re.compile(r"\s*+[^\r\n]*[}\]][ \t]*[\r\n]+[{\[]")
 _SPREAD_OBJECT = re.compile(r'\s*\{(?:[ \t]*[\r\n]|[^\r\n]*[,\[{][ \t]*\r?\n[ \t]+["{])')
 
 
 def is_document(start: str) -> bool:
     """Whether JSON that begins with `start` is a list of rows, or has rows that span lines."""
+    if _WHOLE_LINE.match(start):
+        return False
     opening = _LIST_START.match(start)
     return bool(_SPREAD_OBJECT.match(start) or (opening and re.match(r"\s*(?:\{|\]\s*$)", start[opening.end() :])))
 
@@ -64,7 +67,8 @@ def json_document(stream: TextIO, name: str) -> Iterator[Record]:
         start = _BETWEEN_ROWS.match(buffer, start).end()  # type: ignore[union-attr]  # It matches the empty string.
         line, counted = line + buffer.count("\n", counted, start), start
         if opening and buffer.startswith("]", start):
-            if "[" in opening[0].lstrip()[:1] and (buffer[start + 1 :] + stream.read(CHUNK)).strip():
+            # An object may have other keys after its list, but no second object may follow it.
+            if re.search(r"\n\{" if "{" in opening[0] else r"\S", buffer[start + 1 :] + stream.read(CHUNK)):
                 raise InputError(f"{name}:{line}: there is more after the list of rows. Keep one list in a file.")
             return
         try:
