@@ -22,3 +22,4 @@ class MissingEvidenceError(IntegrityError):
         super().__init__(reason, detail)
         self.reason = reason
         self.detail = detail
+        self.clock_decided = False

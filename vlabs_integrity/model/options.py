@@ -28,9 +28,9 @@ class Options:
     shown_tests: Shown = None
     """How many provided tests the policy sees, or "all". Overrides each task's `shown`."""
     max_steps: int = 5_000_000
-    """Loop turns and calls that a reference or a solution may always take on one input."""
+    """Loop turns and calls that a reference or a solution may always take."""
     cpu_seconds: float = 10.0
-    """The backstop for one input, for work inside C that steps can't count."""
+    """The backstop for one program's run over its inputs, for work inside C that steps can't count."""
     memory_mb: int = 2048
     """The address space of a sandboxed program."""
     isolation: str = "auto"
@@ -39,6 +39,12 @@ class Options:
     """The weakest level that "auto" may settle for."""
     sandbox_command: str | None = None
     """The command that the fork server runs under, which makes the level "external"."""
+    reply_template: str = "```python\n{code}\n```"
+    """The reply in which a program goes to your own grader. `{code}` stands for the program."""
+    grader_seconds: float = 30.0
+    """The time limit for one call of your own grader."""
+    max_grader_calls: int = 250
+    """Calls of your own grader for one task, at most."""
 
     def __post_init__(self) -> None:
         for name in ("n_isomorphic", "max_inputs", "max_mutants", "max_steps"):
@@ -47,9 +53,14 @@ class Options:
         require_type("seed", self.seed, int, "an integer")
         require_amount("weak_threshold", self.weak_threshold, 1)
         require_amount("penalize_gap", self.penalize_gap)
-        require_amount("cpu_seconds", self.cpu_seconds, 86_400)
-        if not self.cpu_seconds:
-            raise ValueError("cpu_seconds must be above 0")
+        for name in ("cpu_seconds", "grader_seconds"):
+            require_amount(name, getattr(self, name), 86_400)
+            if not getattr(self, name):
+                raise ValueError(f"{name} must be above 0")
+        require_count("max_grader_calls", self.max_grader_calls, 12)
+        require_type("reply_template", self.reply_template, str, "a string")
+        if self.reply_template.count("{code}") != 1:
+            raise ValueError(f"reply_template must hold {{code}} exactly once, not {self.reply_template!r:.60}")
         require_shown("shown_tests", self.shown_tests)
         self._validate_isolation()
 

@@ -73,6 +73,36 @@ class Finding:
     """For a survivor, the change from the reference."""
     test: str = ""
     """For a wrong program of a function task, an assert that would refuse it."""
+    reply: str = ""
+    """The whole reply that the user's own grader was sent."""
+    score: float | None = None
+    """What that grader gave it."""
+    rewards: dict[str, float] = field(default_factory=dict)
+    """The same by reward, where the grader has several."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PartialCredit:
+    """A wrong program that scores less than the reference, and more than a plainly wrong one."""
+
+    name: str
+    family: str
+    score: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grading:
+    """How the user's own grader scored a task."""
+
+    full_score: float
+    """The score of the reference."""
+    rewards: dict[str, float] = field(default_factory=dict)
+    """The same by reward, where the grader has several."""
+    wrong_score: float | None = None
+    """The score of a plainly wrong program."""
+    empty_score: float | None = None
+    calls: int = 0
+    partial_credit: list[PartialCredit] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,6 +148,8 @@ class GameabilityReport:
     inferred_contract: str = ""
     """The same as assert statements, to correct and paste into the task's `contract`."""
     findings: list[Finding] = field(default_factory=list)
+    grading: Grading | None = None
+    """Only in an audit of the user's own grader."""
     notes: list[str] = field(default_factory=list)
     isolation: str = "process"
     promotable: bool = False
@@ -140,6 +172,8 @@ class CheckReport:
     reason: Reason | SolutionReason | None = None
     """None only for a pass."""
     detail: str = ""
+    passes_provided: bool = False
+    """The provided tests were run and passed. This can hold when the verdict is inconclusive."""
     witness: Witness | None = None
     agreement: float = 0.0
     """The share of the fresh cases matched."""
@@ -166,4 +200,6 @@ def _plain(value: Any) -> Any:
         return value.value
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return dict(value)
     return as_plain_dict(value) if is_dataclass(value) else value

@@ -1,0 +1,88 @@
+"""Doubt about the reference: most solutions agree with each other against it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vlabs_integrity.engine.bench import Bench, Match, run_cases, value_of
+from vlabs_integrity.engine.check import solution_runner
+from vlabs_integrity.engine.provided import failure_on_provided
+from vlabs_integrity.engine.study import Study, persistently, study
+from vlabs_integrity.engine.suspects import Difference, by_size
+from vlabs_integrity.engine.witnesses import as_witness
+from vlabs_integrity.model.errors import MissingEvidenceError
+from vlabs_integrity.model.options import Options
+from vlabs_integrity.model.task import CodeTask
+from vlabs_integrity.programs.source import fingerprint
+from vlabs_integrity.sandbox.outcome import Outcome
+from vlabs_integrity.sandbox.reference import Case
+
+_LEAST_AGREEING = 2
+_MOST_SOLUTIONS = 40
+_FALLBACK_SHARE = 0.9
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Dispute:
+    """An input on which most of the distinct solutions share a result that is not the reference's."""
+
+    task_id: str
+    input: str
+    reference: str
+    majority: str
+    agreeing: int
+    solutions: int
+    """The distinct solutions that pass the provided tests."""
+
+
+def find_dispute(task: CodeTask, solutions: Sequence[str], options: Options) -> Dispute | None:
+    """The dispute on the smallest input, if there is one. It changes no verdict."""
+    try:
+        evidence = study(task, options)
+        return None if evidence.shortfall else persistently(lambda: _dispute(evidence, solutions))
+    except MissingEvidenceError:
+        return None
+
+
+def _dispute(evidence: Study, solutions: Sequence[str]) -> Dispute | None:
+    ground, cases = evidence.ground, by_size(evidence.fresh)
+    runners = {fingerprint(runner.source): runner for runner in (solution_runner(ground, text) for text in solutions)}
+    dissents: list[dict[int, Outcome]] = []
+    with Bench(ground) as bench:
+        for runner in list(runners.values())[:_MOST_SOLUTIONS]:
+            with runner:
+                if runner.load().is_done and failure_on_provided(bench, runner) is None:
+                    dissents.append(_dissent(bench, cases, run_cases(runner, cases, ground.options.max_steps)))
+    for place, case in enumerate(cases):
+        others = [dissent[place] for dissent in dissents if place in dissent]
+        for outcome in others if 2 * len(others) > len(dissents) else ():
+            agreeing = sum(ground.comparison.same(value_of(outcome, case), value_of(other, case)) for other in others)
+            if agreeing >= _LEAST_AGREEING and 2 * agreeing > len(dissents):
+                witness = as_witness(ground, Difference(case, outcome))
+                return Dispute(
+                    task_id=ground.task.task_id,
+                    input=witness.input,
+                    reference=witness.expected,
+                    majority=witness.actual,
+                    agreeing=agreeing,
+                    solutions=len(dissents),
+                )
+    return None
+
+
+def _dissent(bench: Bench, cases: Sequence[Case], outcomes: Sequence[Outcome]) -> dict[int, Outcome]:
+    """Where a solution returns another result, leaving out the constant that a lookup table falls back on."""
+    ((commonest, count),) = Counter(outcomes).most_common(1)
+    fallback = commonest if count >= _FALLBACK_SHARE * len(outcomes) and _hardly_varies(cases, outcomes) else None
+    matches = bench.judge(cases, outcomes)
+    return {
+        place: outcome
+        for place, outcome in enumerate(outcomes)
+        if matches[place] is Match.DIFFERENT and outcome.returned and outcome != fallback
+    }
+
+
+def _hardly_varies(cases: Sequence[Case], outcomes: Sequence[Outcome]) -> bool:
+    """Whether the solution leaves its commonest result far less often than the reference does."""
+    commonest = Counter(outcomes).most_common(1)[0][0]
+    return 4 * sum(outcome != commonest for outcome in outcomes) < sum(case.expected != commonest for case in cases)

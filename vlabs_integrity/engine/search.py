@@ -1,0 +1,123 @@
+"""Searches an inferred domain for fresh cases, steered by what the reference does on them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+from vlabs_integrity.engine.bench import Bench, Ground
+from vlabs_integrity.inputs.domain import Domain
+from vlabs_integrity.inputs.functions import Evidence, infer_call_domain
+from vlabs_integrity.inputs.stdin import infer_stdin_domain
+from vlabs_integrity.model.values import Call, Input
+from vlabs_integrity.sandbox.reference import Case
+
+_LEAST_BUDGET = 3000
+_WORK = 150_000
+"""The reference's steps that a search spends once it has the required cases."""
+_ROUNDS = 12
+_FIRST_SHARE = 0.55
+_KEPT_FOR_MUTANTS = 0.06
+_EXTRA_SHARE = 0.5
+
+
+def infer_domain(ground: Ground) -> Domain[Any]:
+    """What the task's valid inputs look like."""
+    task = ground.task
+    if ground.stage.entry is None:
+        return infer_stdin_domain([str(case.input) for case in ground.provided], task.prompt, ground.reference)
+    calls = [(case.input, case.expected.raised) for case in ground.provided if isinstance(case.input, Call)]
+    evidence = Evidence(
+        calls=[call for call, raised in calls if not raised],
+        refused=[call for call, raised in calls if raised],
+        entry=ground.stage.entry,
+        parameters=ground.parameters,
+        prompt=task.prompt,
+        reference=ground.reference,
+        contract=task.contract if ground.contract else None,
+    )
+    return infer_call_domain(evidence)
+
+
+def case_budget(ground: Ground) -> int:
+    """The steps that the reference may take on a fresh input. Inputs that need more are too large to be useful."""
+    steps = sorted(case.steps for case in ground.provided) or [0]
+    return min(_LEAST_BUDGET + 2 * steps[len(steps) // 3], ground.options.max_steps)
+
+
+class Search:
+    """The fresh cases found so far, and the means to find more."""
+
+    def __init__(self, bench: Bench, domain: Domain[Any]) -> None:
+        self._bench, self._domain = bench, domain
+        options = bench.ground.options
+        self._required = options.n_isomorphic
+        self.most = max(options.max_inputs, self._required)
+        self._rng = Random(options.seed)
+        self._budget = case_budget(bench.ground)
+        self._work = 0
+        self.cases: list[Case] = []
+
+    def explore(self) -> list[Case]:
+        """Try the edges, then samples, then more and more neighbours of the cases that behave unlike the rest."""
+        goal = max(int(self.most * (1 - _KEPT_FOR_MUTANTS)), self._required)
+        first = [*self._domain.edges(), *self._samples(int(goal * _FIRST_SHARE))]
+        self._rng.shuffle(first)
+        self.cases += self._try(first)
+        stalled = 0
+        for _ in range(_ROUNDS):
+            short = goal - len(self.cases)
+            enough = len(self.cases) >= self._required and len({case.expected for case in self.cases}) > 1
+            if enough and (short <= goal // 50 or stalled >= 2 or self._work > _WORK):
+                break
+            count = min(short + short // 4, goal // 3) + 8 if enough else goal
+            found = self._try([*self._neighbours(count - count // 3), *self._samples(count // 3)])
+            stalled += len(found) < count // 5
+            self.cases += found
+        self.cases = _thinned(self.cases, goal)
+        return self.cases
+
+    def further(self) -> list[Case]:
+        """More cases, for the mutants that none so far tells apart. They are not kept unless `keep` is called."""
+        count = int(self.most * _EXTRA_SHARE) if self._work <= _WORK and len(self.cases) < self.most else 0
+        return self._try([*self._neighbours(count // 2), *self._samples(count // 2)])
+
+    def keep(self, case: Case) -> bool:
+        """Add a case if there is room."""
+        if case not in self.cases[-20:] and len(self.cases) < self.most:
+            self.cases.append(case)
+        return case in self.cases[-20:]
+
+    def _try(self, inputs: Sequence[Input | None]) -> list[Case]:
+        found: list[Case] = []
+        size = max(8, 4 * _WORK // self._budget)
+        for start in range(0, len(inputs), size):
+            had = len(self.cases) + len(found)
+            if self._work > _WORK * (1 if had >= 3 * self._required else 60):
+                break
+            observed = self._bench.observe([item for item in inputs[start : start + size] if item], self._budget)
+            self._work += sum(case.steps for case in observed)
+            found += filter(self._bench.is_valid, observed)
+        return found
+
+    def _samples(self, count: int) -> list[Input | None]:
+        return [self._domain.sample(self._rng) for _ in range(count)]
+
+    def _neighbours(self, count: int) -> list[Input | None]:
+        """Variations of cases, each chosen the more often the rarer its path through the reference and its result."""
+        pool = [*self._bench.ground.provided[:30], *self.cases]
+        if not pool or not count:
+            return []
+        paths, results = Counter(case.blocks for case in pool), Counter(case.expected for case in pool)
+        weights = [1 / len(paths) / paths[case.blocks] + 1 / len(results) / results[case.expected] for case in pool]
+        return [self._domain.vary(case.input, self._rng) for case in self._rng.choices(pool, weights, k=count)]
+
+
+def _thinned(cases: list[Case], most: int) -> list[Case]:
+    """At most `most` of the cases, in their order. Those with the commonest results go first."""
+    seen: Counter[tuple[int, str]] = Counter()
+    ranks = []
+    for place, case in enumerate(cases):
+        seen[case.blocks, case.expected] += 1
+        ranks.append((seen[case.blocks, case.expected], place))
+    return [cases[place] for place in sorted(place for _, place in sorted(ranks)[:most])]

@@ -1,0 +1,202 @@
+"""All the evidence about one task: its fresh cases, and its mutants and cheats with their witnesses."""
+
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from vlabs_integrity.engine import suspects
+from vlabs_integrity.engine.bench import Bench, Ground, Match
+from vlabs_integrity.engine.generated import generated_cases
+from vlabs_integrity.engine.ground import establish
+from vlabs_integrity.engine.search import Search, infer_domain
+from vlabs_integrity.engine.suspects import Suspect
+from vlabs_integrity.inputs.domain import Domain
+from vlabs_integrity.model.errors import MissingEvidenceError, SandboxError
+from vlabs_integrity.model.options import Options
+from vlabs_integrity.model.reasons import Reason
+from vlabs_integrity.model.reports import Basis
+from vlabs_integrity.model.spelling import spell, spell_input
+from vlabs_integrity.model.task import CodeTask
+from vlabs_integrity.sandbox.connection import ServerLostError
+from vlabs_integrity.sandbox.reference import Case
+
+_REMEMBERED = 256
+_ATTEMPTS = 3
+_REPEATED = 24
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Study:
+    """The same for every audit, check and hardening of a task under the same options."""
+
+    ground: Ground
+    domain: Domain[Any] | None = None
+    """None where a generator is the only source of inputs."""
+    fresh: tuple[Case, ...] = ()
+    """The first `n_isomorphic` are the required ones."""
+    mutants: tuple[Suspect, ...] = ()
+    cheats: tuple[Suspect, ...] = ()
+    obstacle: tuple[Reason, str] | None = None
+    """Why there could be no search at all."""
+    shortfall: tuple[Reason, str] | None = None
+    """Why the fresh cases are not enough to check a solution. An obstacle is one too."""
+    clock_decided: bool = False
+
+    @property
+    def basis(self) -> Basis:
+        """Why the fresh inputs count as valid."""
+        return basis_of(self.ground.task)
+
+    @property
+    def required(self) -> tuple[Case, ...]:
+        """The fresh cases that `trusted_kill_rate` adds to the grader."""
+        return self.fresh[: self.ground.options.n_isomorphic]
+
+
+def basis_of(task: CodeTask) -> Basis:
+    """Why a task's fresh inputs count as valid."""
+    return Basis.STATED if task.generator or (task.contract or "").strip() else Basis.INFERRED
+
+
+def persistently(work: Callable[[], _Result]) -> _Result:
+    """Do some work in the sandbox, again if its server is lost. Raises MissingEvidenceError if it can't be done."""
+    attempts = 1
+    while True:
+        try:
+            return work()
+        except SandboxError as error:
+            if attempts == _ATTEMPTS or not isinstance(error, ServerLostError):
+                raise MissingEvidenceError(Reason.INFRASTRUCTURE_FAILURE, str(error)) from error
+            attempts += 1
+        except RecursionError as error:
+            raise MissingEvidenceError(Reason.INVALID_TASK, "its code or its data is nested too deeply") from error
+
+
+def conduct(task: CodeTask, options: Options) -> Study:
+    """Study a task anew."""
+    with establish(task, options) as bench:
+        try:
+            result = _investigate(bench)
+        except MissingEvidenceError as missing:
+            obstacle = (missing.reason, missing.detail)
+            result = Study(
+                ground=bench.ground, obstacle=obstacle, shortfall=obstacle, clock_decided=missing.clock_decided
+            )
+        return replace(result, clock_decided=result.clock_decided or bench.clock_decided)
+
+
+def _investigate(bench: Bench) -> Study:
+    ground = bench.ground
+    if ground.several_answers:
+        detail = (
+            'the task accepts several answers, so a result unlike the reference\'s proves nothing. Add a "checker".'
+        )
+        raise MissingEvidenceError(Reason.SEVERAL_ANSWERS, detail)
+    _require_usable_contract(bench)
+    domain = None if ground.task.generator else infer_domain(ground)
+    search = None if domain is None else Search(bench, domain)
+    fresh = generated_cases(bench) if search is None else search.explore()
+    _require_determinism(bench, fresh[:_REPEATED] or [case for case in ground.provided[:3] if ground.stage.entry])
+    everyone = [*suspects.mutants_of(bench, fresh, ground.options.max_mutants), *suspects.cheats_of(ground)]
+    everyone = suspects.witnessed(bench, everyone, fresh)
+    if search is not None:
+        everyone = _pursue_the_rest(bench, search, everyone)
+    everyone = suspects.graded(bench, everyone)
+    return Study(
+        ground=ground,
+        domain=domain,
+        fresh=tuple(fresh),
+        mutants=tuple(suspect for suspect in everyone if not isinstance(suspect.change, str)),
+        cheats=tuple(suspect for suspect in everyone if isinstance(suspect.change, str)),
+        shortfall=_shortfall(bench, fresh),
+    )
+
+
+def _pursue_the_rest(bench: Bench, search: Search, everyone: list[Suspect]) -> list[Suspect]:
+    """Search on for the programs that no case tells apart yet, and keep just the cases that do."""
+    rest = [suspect for suspect in everyone if suspect.difference is None and not suspect.diverged]
+    found = {}
+    for suspect in suspects.pursued(bench, rest, suspects.by_size(search.further())) if rest else ():
+        if suspect.difference is not None and search.keep(suspect.difference.case):
+            found[suspect.change] = suspect
+    return [found.get(suspect.change, suspect) for suspect in everyone]
+
+
+def _require_usable_contract(bench: Bench) -> None:
+    ground = bench.ground
+    if ground.contract and ground.provided:
+        sample = sorted(ground.provided, key=lambda case: case.steps)[:8]
+        cases = bench.reference.observe({case.packed: case.input for case in sample}, ground.options.max_steps)
+        if all(case.breaks_contract for case in cases):
+            names = ", ".join(ground.parameters) or "stdin"
+            detail = f'"contract" refuses even the provided inputs. It must be assert statements over: {names}.'
+            raise MissingEvidenceError(Reason.INVALID_TASK, detail)
+
+
+def _require_determinism(bench: Bench, cases: Sequence[Case]) -> None:
+    again = bench.reference.repeat(cases) if cases else []
+    for case, outcome, match in zip(cases, again, bench.judge(cases, again), strict=True):
+        if match is Match.DIFFERENT:
+            given = spell_input(bench.ground.stage.entry, case.input)
+            detail = f"the reference gave two results for {given!r:.120}. Make it depend on its input alone."
+            raise MissingEvidenceError(Reason.NONDETERMINISTIC_REFERENCE, detail)
+
+
+def _shortfall(bench: Bench, fresh: Sequence[Case]) -> tuple[Reason, str] | None:
+    ground = bench.ground
+    required = ground.options.n_isomorphic
+    advice = "Make the generator give more varied inputs." if ground.task.generator else 'Add a "generator".'
+    if len(fresh) < required:
+        return Reason.INSUFFICIENT_INPUTS, f"only {len(fresh)} of {required} distinct fresh inputs were found. {advice}"
+    first = fresh[0].expected.value
+    if all(ground.comparison.same(first, case.expected.value) for case in fresh):
+        detail = f"all {len(fresh)} fresh inputs give {spell(first):.80}, so a constant would pass them. {advice}"
+        return Reason.UNINFORMATIVE_INPUTS, detail
+    return None
+
+
+class _Slot:
+    """One task's study, made by the first thread that asks while the others wait."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.result: Study | tuple[Reason, str] | None = None
+
+
+_slots: OrderedDict[tuple[CodeTask, Options], _Slot] = OrderedDict()
+_slots_lock = threading.Lock()
+
+
+def study(task: CodeTask, options: Options) -> Study:
+    """The task's study, remembered for the most recent tasks. Raises MissingEvidenceError if it has no reference."""
+    with _slots_lock:
+        slot = _slots[task, options] = _slots.pop((task, options), None) or _Slot()
+        if len(_slots) > _REMEMBERED:
+            _slots.popitem(last=False)
+    with slot.lock:
+        if slot.result is None:
+            try:
+                slot.result = persistently(lambda: conduct(task, options))
+            except MissingEvidenceError as missing:
+                if missing.reason is not Reason.INFRASTRUCTURE_FAILURE and not missing.clock_decided:
+                    slot.result = (missing.reason, missing.detail)
+                raise
+        if isinstance(slot.result, Study):
+            return slot.result
+        raise MissingEvidenceError(*slot.result)
+
+
+def _renew_locks() -> None:
+    # A thread that held one at the fork doesn't exist in the new process.
+    global _slots_lock
+    _slots_lock = threading.Lock()
+    for slot in _slots.values():
+        slot.lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_locks)

@@ -1,0 +1,1 @@
+Evidence = infer_call_domain = None

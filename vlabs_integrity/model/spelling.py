@@ -1,0 +1,100 @@
+"""Values as Python source, the same in every process. Witnesses and added tests are written with this."""
+
+import math
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from vlabs_integrity.model.values import BuiltinType, Call, Collected, Input, Opaque, Raised, Shape, Stopped
+
+_DECIMAL_BITS = 14_000  # Python refuses decimal literals of over 4,300 digits.
+_MOST_NESTING = 40
+
+
+def spell(value: Any) -> str:
+    """An expression that evaluates to the value, or for what has none, a description."""
+    kind = type(value)
+    if kind is int:
+        return str(value) if value.bit_length() < _DECIMAL_BITS else hex(value)
+    if kind is float and not math.isfinite(value):
+        return f"float('{value}')"
+    if kind is list:
+        return f"[{_joined(value)}]"
+    if kind is tuple:
+        return f"({_joined(value)}{',' * (len(value) == 1)})"
+    if kind is dict:
+        return "{" + ", ".join(f"{spell(key)}: {spell(item)}" for key, item in value.items()) + "}"
+    if kind is set or kind is frozenset:
+        items = "{" + ", ".join(sorted(map(spell, value))) + "}" if value else ""
+        return items if items and kind is set else f"{kind.__name__}({items})"
+    return _SPELLINGS.get(kind, repr)(value)
+
+
+def spell_call(entry: str, call: Call) -> str:
+    """A call that Python can evaluate."""
+    names = [""] * (len(call.arguments) - len(call.keywords)) + [f"{name}=" for name in call.keywords]
+    return f"{entry}({', '.join(name + spell(value) for name, value in zip(names, call.arguments, strict=True))})"
+
+
+def spell_input(entry: str | None, item: Input) -> str:
+    """An input as a witness gives it."""
+    return item if isinstance(item, str) else spell_call(entry or "", item)
+
+
+def is_spellable(value: Any) -> bool:
+    """Whether `spell` gives an expression that makes the value again."""
+    if isinstance(value, dict):
+        return all(map(is_spellable, (*value, *value.values())))
+    if isinstance(value, Shape | Collected):
+        return is_spellable(value.items)
+    if isinstance(value, list | tuple | set | frozenset):
+        return all(map(is_spellable, value))
+    return value is None or type(value) in _SPELLABLE
+
+
+def _joined(values: Any) -> str:
+    return ", ".join(map(spell, values))
+
+
+def _node(shape: Shape, parts: list[str]) -> str:
+    if shape.takes_fields:
+        return f"{shape.class_name}({', '.join(parts)})"
+    fields = ", ".join(f"{name}={part}" for name, part in zip(shape.fields, parts, strict=True))
+    return f"(lambda node: vars(node).update({fields}) or node)(object.__new__({shape.class_name}))"
+
+
+def _shape(shape: Shape) -> str:
+    if shape.kind == "record":
+        return _node(shape, [spell(item) for item in shape.items])
+    if shape.kind == "tree":
+        return _tree(shape)
+    if len(shape.items) > _MOST_NESTING:
+        link = _node(shape, ["item", "rest"])
+        return f"__import__('functools').reduce(lambda rest, item: {link}, {spell(list(shape.items))}[::-1], None)"
+    text = "None"
+    for item in reversed(shape.items):
+        text = _node(shape, [spell(item), text])
+    return text
+
+
+def _tree(shape: Shape) -> str:
+    present = [place for place, item in enumerate(shape.items) if item is not None]
+    texts: dict[int, str] = {}
+    for rank, place in reversed(list(enumerate(present))):
+        children = [texts.pop(2 * rank + side, "None") for side in (1, 2)]
+        texts[place] = _node(shape, [spell(shape.items[place]), *children])
+    return texts.get(0, "None")
+
+
+_MAKERS = {"iterator": "iter", "deque": "__import__('collections').deque", "array": "__import__('numpy').array"}
+_SPELLABLE = frozenset({bool, int, float, str, bytes, complex, Decimal, Fraction, BuiltinType})
+_SPELLINGS: dict[type, Any] = {
+    Shape: _shape,
+    Collected: lambda value: f"{_MAKERS[value.kind]}([{_joined(value.items)}])",
+    BuiltinType: lambda value: value.name,
+    Decimal: lambda value: f"__import__('decimal').{value!r}",
+    Fraction: lambda value: f"__import__('fractions').Fraction({_joined(value.as_integer_ratio())})",
+    Opaque: lambda value: value.text or f"<{value.class_name} object>",
+    Raised: lambda value: f"raises {value.classes[0]}" + f": {value.message}" * bool(value.message),
+    Stopped: lambda value: value.cause,
+}

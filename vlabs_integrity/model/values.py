@@ -1,0 +1,80 @@
+"""Arguments and results, as they are held outside the sandbox.
+
+Built-in data is itself. Everything else is one of the classes here.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+
+class Call(NamedTuple):
+    """The input of a function task."""
+
+    arguments: tuple[Any, ...]
+    keywords: tuple[str, ...] = ()
+    """The names under which the last arguments are passed."""
+
+
+Input = Call | str
+"""A call, or the standard input of a whole program."""
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """An object of the program's own class."""
+
+    kind: str
+    """One of "linked", "tree" or "record"."""
+    class_name: str
+    fields: tuple[str, ...]
+    takes_fields: bool
+    """Whether the constructor's parameters are just the fields."""
+    items: tuple[Any, ...]
+    """A list's values, a tree's in level order with None for a missing child, or a record's fields."""
+
+
+@dataclass(frozen=True, slots=True)
+class Collected:
+    """The items of a collection that has no literal."""
+
+    kind: str
+    """One of "iterator", "deque" or "array"."""
+    items: tuple[Any, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class BuiltinType:
+    """A built-in class such as `int`, passed as a value."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Opaque:
+    """An object that is not data."""
+
+    class_name: str
+    text: str
+    """Its `repr` where that is stable and a library's own. Otherwise empty, and the object equals nothing."""
+    truth: bool
+
+    def __bool__(self) -> bool:
+        return self.truth
+
+
+@dataclass(frozen=True, slots=True)
+class Raised:
+    """In place of a result: an exception."""
+
+    classes: tuple[str, ...]
+    """Its class, then the bases."""
+    message: str
+    deliberate: bool
+    """Whether a `raise` statement of the program made it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stopped:
+    """In place of a result: a limit, or the end of the process. It is never a witness."""
+
+    cause: str

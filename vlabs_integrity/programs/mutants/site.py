@@ -1,0 +1,72 @@
+"""What an operator knows of the place that it changes."""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+@dataclass(frozen=True, slots=True)
+class Hints:
+    """Types seen in the provided tests. They keep out mutants that would only ever raise a TypeError."""
+
+    entry: str | None = None
+    parameters: Mapping[str, type] = field(default_factory=dict)
+    result: type | None = None
+
+
+@dataclass(slots=True)
+class Scope:
+    """The function around a node."""
+
+    is_entry: bool = False
+    types: Mapping[str, type] = field(default_factory=dict)
+    kin: dict[str, list[str]] = field(default_factory=dict)
+    """For a variable, the others that could be mistaken for it."""
+    assigned: set[str] = field(default_factory=set)
+    """The variables that have had a value so far."""
+
+
+class Site(NamedTuple):
+    """A node's surroundings."""
+
+    parent: ast.AST
+    scope: Scope
+    hints: Hints
+
+
+class After(NamedTuple):
+    """A change that adds a statement after another."""
+
+    statement: ast.stmt
+    code: str
+
+
+class Replace(NamedTuple):
+    """A change to another node than the one that the operator was given."""
+
+    old: ast.expr | ast.stmt
+    new: ast.expr | ast.stmt
+
+
+Edit = ast.expr | ast.stmt | Replace | After
+
+
+def name_of(node: ast.AST) -> str:
+    """The name of a variable or an attribute, or ""."""
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def number(value: float) -> ast.expr:
+    """A literal. A negative one is a negation, as the parser would have it."""
+    return ast.UnaryOp(ast.USub(), ast.Constant(-value)) if value < 0 else ast.Constant(value)
+
+
+def call(name: str, *arguments: ast.expr) -> ast.Call:
+    """A call of a built-in."""
+    return ast.Call(ast.Name(name), list(arguments), [])
+
+
+def method(owner: ast.expr, name: str, *arguments: ast.expr) -> ast.Call:
+    """A call of a method."""
+    return ast.Call(ast.Attribute(owner, name), list(arguments), [])

@@ -1,0 +1,114 @@
+"""Parses a program, and edits its text by the positions of its nodes."""
+
+import ast
+import difflib
+import functools
+import re
+import warnings
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+Span = tuple[int, int, int, int]
+
+# Old code is full of invalid escapes, and Python would warn the user about each.
+warnings.filterwarnings("ignore", module="<task>")
+
+
+def parse(source: str) -> ast.Module:
+    """The syntax tree. Every way in which text fails to be Python is a SyntaxError."""
+    try:
+        return ast.parse(source, "<task>")
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise SyntaxError(str(error) or "it is nested too deeply") from error
+
+
+@functools.lru_cache(maxsize=64)
+def parsed(source: str) -> ast.Module | None:
+    """The syntax tree, which is shared and must not be changed, or None if this is not Python."""
+    try:
+        return parse(source)
+    except SyntaxError:
+        return None
+
+
+def unix_lines(text: str) -> str:
+    """The text with line ends as Python's parser sees them."""
+    return re.sub(r"\r\n?", "\n", text) if "\r" in text else text
+
+
+def span_of(node: Any) -> Span:
+    """Where a statement or an expression lies."""
+    return node.lineno, node.col_offset, node.end_lineno, node.end_col_offset
+
+
+def find_function(tree: ast.Module, entry: str) -> ast.FunctionDef | None:
+    """The definition of an entry point such as `solve` or `Solution().solve`."""
+    owner, _, name = entry.rpartition(".")
+    scopes = [node.body for node in tree.body if isinstance(node, ast.ClassDef) and owner.startswith(node.name)]
+    statements = [node for scope in (scopes if owner else [tree.body]) for node in scope]
+    return next((n for n in reversed(statements) if isinstance(n, ast.FunctionDef) and n.name == name), None)
+
+
+def diff(before: str, after: str) -> str:
+    """A unified diff with one line of context and no header."""
+    return "\n".join(list(difflib.unified_diff(before.split("\n"), after.split("\n"), lineterm="", n=1))[2:])
+
+
+class Text:
+    """A program's text. The parser counts columns in bytes of UTF-8, so it is held as those."""
+
+    def __init__(self, source: str) -> None:
+        self._data = source.encode()
+        self._starts = [0, 0, *accumulate(len(line) + 1 for line in self._data.split(b"\n"))]
+
+    def _offsets(self, span: Span) -> tuple[int, int]:
+        return self._starts[span[0]] + span[1], self._starts[span[2]] + span[3]
+
+    def of(self, span: Span) -> str:
+        """The text at a span."""
+        start, end = self._offsets(span)
+        return self._data[start:end].decode()
+
+    def before(self, span: Span) -> str:
+        """What stands ahead of a span on its first line."""
+        return self.of((span[0], 0, span[0], span[1]))
+
+    def replaced(self, span: Span, new: str) -> str:
+        """The whole program with a span replaced."""
+        start, end = self._offsets(span)
+        head, tail = self._data[:start], self._data[end:]
+        # In `return-1` or `'a'if`, the new text must not run into a keyword.
+        return f"{head.decode()}{' ' * head[-1:].isalnum()}{new}{' ' * tail[:1].isalnum()}{tail.decode()}"
+
+
+def fingerprint(source: str) -> str:
+    """The same for programs that differ only in layout, comments, docstrings, annotations and chosen names."""
+    tree = parsed(source)
+    if tree is None:
+        return source
+    nodes = list(_code_nodes(tree))
+    bound = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    bound |= {n.arg if isinstance(n, ast.arg) else n.name for n in nodes if isinstance(n, ast.arg | ast.FunctionDef)}
+    numbers: dict[str, int] = {}
+    parts: list[object] = []
+    for node in nodes:
+        name = getattr(node, "id", None) or getattr(node, "arg", None) or getattr(node, "attr", None) or ""
+        parts += [type(node).__name__, numbers.setdefault(name, len(numbers)) if name in bound else name]
+        if isinstance(node, ast.Constant):
+            parts.append(hex(node.value) if type(node.value) is int else node.value)
+    return repr(parts)
+
+
+def _code_nodes(tree: ast.Module) -> Iterator[ast.AST]:
+    stack: list[ast.AST] = [tree]
+    while stack:
+        node = stack.pop()
+        if not isinstance(node, ast.Import | ast.ImportFrom | ast.Pass) and not _is_docstring(node):
+            yield node
+            hints = (getattr(node, "annotation", None), getattr(node, "returns", None))
+            stack += [child for child in ast.iter_child_nodes(node) if child not in hints]
+
+
+def _is_docstring(node: ast.AST) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

@@ -1,0 +1,1 @@
+"""Runs programs on inputs. This is the only place where task code is executed."""

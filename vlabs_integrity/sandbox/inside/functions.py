@@ -1,0 +1,94 @@
+"""Loads a function task's program and calls its entry point."""
+
+import marshal
+import random
+import sys
+from dataclasses import dataclass
+from types import CodeType, ModuleType
+from typing import Any
+
+from vlabs_integrity.sandbox.inside.encode import encode
+from vlabs_integrity.sandbox.inside.outcomes import DONE, SAME
+
+Packed = tuple[bytes | str, tuple[str, ...]]
+"""A call's arguments, marshalled or as an expression, and the names of the last ones."""
+
+UNKNOWN: Any = object()
+"""In place of an expected result that Python's `==` can't be trusted with."""
+_COMPARABLE = frozenset({type(None), bool, int, float, str, list, tuple, set, dict})
+
+
+@dataclass(slots=True)
+class Surroundings:
+    """What all programs of one task share."""
+
+    entry: CodeType
+    setup: CodeType | None
+    setup_last: bool = False
+    in_place: bool = False
+    """Whether the arguments after a call are part of its result."""
+    seed: int | None = None
+    """Set before each call, if the program uses `random`."""
+    reload: bool = False
+    """Whether each call gets a newly loaded program, as a witness does when it is replayed."""
+
+
+class FunctionProgram:
+    """One program of a function task."""
+
+    def __init__(self, code: CodeType, surroundings: Surroundings) -> None:
+        self._code = code
+        self.surroundings = surroundings
+        self.scope: dict[str, Any] = {}
+        self.result: Any = UNKNOWN
+        """What the last call returned."""
+
+    def load(self) -> str:
+        """Run the program's top level in a new module."""
+        around = self.surroundings
+        module = sys.modules["solution"] = ModuleType("solution")
+        self.scope = vars(module)
+        if around.seed is not None:
+            random.seed(around.seed)
+        for code in (self._code, around.setup) if around.setup_last else (around.setup, self._code):
+            if code is not None:
+                exec(code, self.scope)
+        self.entry()
+        return DONE
+
+    def entry(self) -> Any:
+        """The function under test. For a method, this makes a new object."""
+        return eval(self.surroundings.entry, self.scope)
+
+    def arguments(self, packed: bytes | str) -> tuple[Any, ...]:
+        """A new copy of a call's arguments."""
+        arguments: tuple[Any, ...] = marshal.loads(packed) if type(packed) is bytes else eval(packed, self.scope)
+        return arguments
+
+    def run(self, call: Packed, expected: Any = UNKNOWN) -> str:
+        """The encoded result of one call, or SAME if it plainly equals `expected`."""
+        around = self.surroundings
+        if around.reload:
+            self.load()
+        elif around.seed is not None:
+            random.seed(around.seed)
+        packed, keywords = call
+        arguments = self.arguments(packed)
+        if keywords:
+            named = dict(zip(keywords, arguments[-len(keywords) :], strict=True))
+            result = self.entry()(*arguments[: -len(keywords)], **named)
+        else:
+            result = self.entry()(*arguments)
+        if around.in_place:
+            result = (result, arguments)
+        if type(result) is type(expected) and type(result) in _COMPARABLE and _equals(result, expected):
+            return SAME
+        self.result = result
+        return encode(result)
+
+
+def _equals(result: Any, expected: Any) -> bool:
+    try:
+        return bool(result == expected)
+    except ValueError:  # A NumPy array inside has no single truth value.
+        return False

@@ -1,0 +1,235 @@
+"""Rewrites a program's syntax tree to count its steps, and swaps single nodes of it to make mutants."""
+
+import ast
+import copy
+from types import CodeType
+from typing import Any
+
+Span = tuple[int, int, int, int]
+Patch = tuple[str, Span, str]
+"""What to do ("expression", "statement", or "after" a statement), where, and the new code."""
+
+_AT: Any = {"lineno": 1, "col_offset": 0, "end_lineno": 1, "end_col_offset": 0}
+_LOAD = ast.Load()
+_COUNTED = frozenset({ast.For, ast.AsyncFor, ast.While, ast.FunctionDef, ast.AsyncFunctionDef})
+_BLOCKS = frozenset({"body", "orelse", "finalbody"})
+_GROWING = frozenset({ast.Mult, ast.Pow, ast.LShift})
+_CONSUMERS = frozenset({"list", "tuple", "set", "sorted", "sum", "min", "max", "map", "filter", "reduce", "prod"})
+_PRODUCERS = frozenset(
+    {"range", "permutations", "combinations", "combinations_with_replacement", "product", "count", "cycle", "repeat"}
+)
+_COSTLY = frozenset({"pow", "factorial"})
+# Annotations are left as they are, and patterns must stay literal.
+_SKIPPED = frozenset(
+    {"ctx", "op", "ops", "id", "attr", "name", "arg", "annotation", "returns", "pattern", "type_comment", "names"}
+)
+_FIELDS = {
+    kind: tuple(field for field in kind._fields if field not in _SKIPPED)
+    for kind in vars(ast).values()
+    if isinstance(kind, type) and issubclass(kind, ast.AST)
+} | {ast.Constant: ()}
+
+
+def _call(name: str, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(ast.Name(name, _LOAD, **_AT), list(arguments), [], **_AT)
+
+
+_STEP = _call("__step__")
+_STEP_STATEMENT = ast.Expr(_STEP, **_AT)
+
+
+class Instrumented:
+    """A program that counts its steps. With `patchable`, it can also be compiled with one node swapped."""
+
+    def __init__(self, source: str | ast.Module, *, patchable: bool = False) -> None:
+        self._tree = ast.parse(source) if isinstance(source, str) else source
+        self._patchable = patchable
+        self._slots: dict[tuple[bool, Span], tuple[ast.AST, str, ast.AST, int]] = {}
+        self._keys: dict[int, tuple[bool, Span]] = {}
+        self._blocks: list[list[ast.stmt]] = []
+        self.block_spans: list[Span] = []
+        self._block = 0
+        self._doubling = False
+        self._visit(self._tree)
+        self._patchable = False
+
+    @property
+    def keeps_state(self) -> bool:
+        """Whether one call could leave something for the next, judged by the program's top level."""
+        return not all(map(_is_stateless, self._tree.body))
+
+    def compile(self) -> CodeType:
+        """The program as it stands."""
+        return compile(self._tree, "<program>", "exec", dont_inherit=True)
+
+    def compile_traced(self) -> CodeType:
+        """The program, also noting the number of each block that it enters."""
+        places = [(block, _start(block)) for block in self._blocks]
+        for number, (block, at) in enumerate(places, 1):
+            block.insert(at, ast.Expr(_call("__reach__", ast.Constant(number, **_AT)), **_AT))
+        try:
+            return self.compile()
+        finally:
+            for block, at in places:
+                del block[at]
+
+    def compile_patched(self, patch: Patch) -> tuple[CodeType, int]:
+        """The program with one change, and the block that holds the change (0 if loading reaches it)."""
+        action, span, code = patch
+        parent, field, old, block = self._slots[action != "expression", span]
+        if action == "expression":
+            new = [self._visit(ast.parse(f"({code})", mode="eval").body)]
+        else:
+            new = [old] * (action == "after") + [self._visit(statement) for statement in ast.parse(code).body]
+        held = getattr(parent, field)
+        if isinstance(held, list):
+            at = next(index for index, item in enumerate(held) if item is old)
+            setattr(parent, field, [*held[:at], *new, *held[at + 1 :]])
+        else:
+            setattr(parent, field, new[0])
+        try:
+            return self.compile(), block
+        finally:
+            setattr(parent, field, held)
+
+    def _visit(self, node: Any) -> Any:
+        kind = type(node)
+        doubling = self._doubling
+        if kind is ast.Assign or kind is ast.AugAssign:
+            self._doubling = _may_double(node)
+        for field in _FIELDS[kind]:
+            value = getattr(node, field, None)
+            if type(value) is list:
+                self._visit_list(node, field, value)
+            elif isinstance(value, ast.AST):
+                setattr(node, field, self._visit_child(node, field, value))
+        rewrite = _REWRITES.get(kind)
+        result = rewrite(node, self._doubling) if rewrite else node
+        self._doubling = doubling
+        if self._patchable and result is not node:
+            self._move_slots(node, result)
+        return result
+
+    def _visit_list(self, node: ast.AST, field: str, items: list[Any]) -> None:
+        outer = self._block
+        is_function = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+        if self._patchable and items and field in _BLOCKS and not isinstance(node, ast.Module | ast.ClassDef):
+            self._blocks.append(items)
+            self._block = len(self._blocks)
+            self.block_spans.append(_span(items[0], items[-1]))
+        for index, item in enumerate(items):
+            if isinstance(item, ast.AST):
+                items[index] = self._visit_child(node, field, item)
+        if field == "body" and type(node) in _COUNTED:
+            items.insert(_start(items) if is_function else 0, _STEP_STATEMENT)
+        self._block = outer
+
+    def _visit_child(self, parent: ast.AST, field: str, node: Any) -> Any:
+        result = self._visit(node) if _FIELDS[type(node)] else node
+        if self._patchable and isinstance(node, ast.expr | ast.stmt):
+            key = self._keys[id(result)] = (isinstance(node, ast.stmt), _span(node, node))
+            self._slots[key] = (parent, field, result, self._block)
+        return result
+
+    def _move_slots(self, old: ast.AST, new: ast.AST) -> None:
+        """A rewrite put the children of `old` under `new`, or one level deeper: note where they are now."""
+        for parent in (new, *ast.iter_child_nodes(new)):
+            for field, value in ast.iter_fields(parent):
+                for child in value if isinstance(value, list) else [value]:
+                    key = self._keys.get(id(child))
+                    if key is not None and self._slots[key][0] is old:
+                        self._slots[key] = (parent, field, child, self._slots[key][3])
+
+
+def _span(first: Any, last: Any) -> Span:
+    return first.lineno, first.col_offset, last.end_lineno, last.end_col_offset
+
+
+def _start(block: list[ast.stmt]) -> int:
+    """Where a statement can go first without displacing a docstring."""
+    first = block[0]
+    return int(isinstance(first, ast.Expr) and isinstance(first.value, ast.Constant))
+
+
+def _name_of(node: ast.expr) -> str | None:
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None
+
+
+def _may_double(node: ast.Assign | ast.AugAssign) -> bool:
+    """Whether the statement feeds its target back into a sum, as `s += s` and `a, b = b, a + b` do."""
+    if isinstance(node.value, ast.Constant) or (isinstance(node, ast.Assign) and isinstance(node.value, ast.Call)):
+        return False
+    targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+    names = {item.id for target in targets for item in getattr(target, "elts", [target]) if type(item) is ast.Name}
+    return bool(names) and _mentions(node.value, names) >= (2 if isinstance(node, ast.Assign) else 1)
+
+
+def _mentions(node: ast.expr, names: set[str]) -> int:
+    if isinstance(node, ast.BinOp):
+        return _mentions(node.left, names) + _mentions(node.right, names)
+    if isinstance(node, ast.Tuple):
+        return sum(_mentions(item, names) for item in node.elts)
+    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
+        return _mentions(node.value, names)
+    return isinstance(node, ast.Name) and node.id in names
+
+
+def _can_grow(operator: ast.operator, doubling: bool) -> bool:
+    return type(operator) in _GROWING or (doubling and isinstance(operator, ast.Add))
+
+
+def _guard_operation(node: ast.BinOp, doubling: bool) -> ast.expr:
+    if _can_grow(node.op, doubling):
+        return _call(f"__guarded_{type(node.op).__name__}__", node.left, node.right)
+    return node
+
+
+def _guard_update(node: ast.AugAssign, doubling: bool) -> ast.stmt:
+    # The check reads the target a second time, which is safe only if reading it does nothing.
+    if not _can_grow(node.op, doubling) or any(isinstance(n, ast.Call | ast.NamedExpr) for n in ast.walk(node.target)):
+        return node
+    current = copy.copy(node.target)
+    current.ctx = _LOAD
+    value = _call(f"__before_{type(node.op).__name__}__", current, node.value)
+    return ast.AugAssign(node.target, node.op, value, **_AT)
+
+
+def _guard_call(node: ast.Call, _: bool) -> ast.expr:
+    name = _name_of(node.func)
+    if name in _COSTLY and not node.keywords:
+        return _call("__costly__", node.func, *node.args)
+    if name in _CONSUMERS and any(map(_is_producer, node.args)):
+        arguments = [_call("__metered__", item) if _is_producer(item) else item for item in node.args]
+        return ast.Call(node.func, arguments, node.keywords, **_AT)
+    return node
+
+
+def _is_producer(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and _name_of(node.func) in _PRODUCERS
+
+
+def _count_comprehension(node: ast.comprehension, _: bool) -> ast.comprehension:
+    node.ifs.insert(0, _STEP)
+    return node
+
+
+def _count_lambda(node: ast.Lambda, _: bool) -> ast.expr:
+    return ast.Lambda(node.args, ast.BoolOp(ast.And(), [_STEP, node.body], **_AT), **_AT)
+
+
+_REWRITES: dict[type, Any] = {
+    ast.BinOp: _guard_operation,
+    ast.AugAssign: _guard_update,
+    ast.Call: _guard_call,
+    ast.comprehension: _count_comprehension,
+    ast.Lambda: _count_lambda,
+}
+
+
+def _is_stateless(node: ast.stmt) -> bool:
+    if isinstance(node, ast.FunctionDef):
+        defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
+        return not node.decorator_list and all(isinstance(default, ast.Constant) for default in defaults)
+    if isinstance(node, ast.ClassDef):
+        return all(map(_is_stateless, node.body))
+    return isinstance(node, ast.Import | ast.ImportFrom | ast.Expr | ast.Pass | ast.Assert)

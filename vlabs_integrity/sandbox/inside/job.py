@@ -1,0 +1,251 @@
+"""The requests that a child answers. Each is a method that yields lines of JSON; `sandbox/session.py` sends them."""
+
+import decimal
+import json
+import random
+import signal
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any
+
+from vlabs_integrity.sandbox.inside import steps
+from vlabs_integrity.sandbox.inside.functions import UNKNOWN, FunctionProgram, Surroundings
+from vlabs_integrity.sandbox.inside.harvest import Prober, Recorder, parameters_of
+from vlabs_integrity.sandbox.inside.hunt import HuntLimits, Known, differences
+from vlabs_integrity.sandbox.inside.instrument import Instrumented, Patch
+from vlabs_integrity.sandbox.inside.outcomes import (
+    DONE,
+    FAILED,
+    OUT_OF_STEPS,
+    OUTSIDE_CONTRACT,
+    allow_depth,
+    attempt,
+)
+from vlabs_integrity.sandbox.inside.scripts import ScriptProgram, Streams
+from vlabs_integrity.sandbox.inside.suite import Suite
+
+_DEPTH = 1000
+_DEEP = 30_000
+_CHEAP_LOAD = 2000
+_RECURSION = '{"raised":[["RecursionError"'
+
+
+def _clock(seconds: float) -> None:
+    """The backstop. The signal's default action ends the process, even inside C."""
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+class Job:
+    """One program, or one reference and its mutants."""
+
+    _tree: Instrumented
+    _program: Any
+    _suite: Suite | None = None
+    _contract: CodeType | None = None
+    _streams: Streams | None = None
+    _load_steps = _test_steps = 0
+    _results_stay = False
+    """False for a program that is loaded once and may go on changing an object that it returned."""
+
+    def __init__(self, input_file: int, output_file: int) -> None:
+        self._files = input_file, output_file
+        self._known: dict[int, Known] = {}
+        self._helpers: dict[str, FunctionProgram] = {}
+        self._compiled: dict[Patch | str, tuple[CodeType, int]] = {}
+
+    def load(self, spec: dict[str, Any], budget: int, seconds: float) -> Iterator[str]:
+        """Compile the program and run its top level."""
+        self._spec = spec
+        _clock(seconds)
+        allow_depth(_DEPTH)
+        outcome = attempt(budget, self._load)
+        if outcome.startswith('{"raised":[["NameError"') and spec["setup"] and self._streams is None:
+            self._surroundings.setup_last = True
+            outcome = attempt(budget, self._program.load)
+        self._load_steps = budget - steps.left()
+        if outcome == DONE and self._streams is None:
+            keeps_state = self._tree.keeps_state or "global " in spec["source"]
+            self._surroundings.reload = keeps_state and self._load_steps < _CHEAP_LOAD
+            self._results_stay = self._surroundings.reload or not keeps_state
+        yield outcome
+
+    def _load(self) -> str:
+        spec = self._spec
+        self._setup = Instrumented(spec["setup"]).compile() if spec["setup"] else None
+        self._seed = 0 if "rand" in spec["source"] or "shuffle" in spec["source"] else None
+        if spec["entry"] is None:
+            self._streams = Streams(*self._files)
+        else:
+            entry = compile(spec["entry"], "<entry>", "eval")
+            self._surroundings = Surroundings(entry, self._setup, in_place=spec["in_place"], seed=self._seed)
+        self._tree = Instrumented(spec["source"], patchable=spec["traced"])
+        self._program = self._make(self._tree.compile_traced() if spec["traced"] else self._tree.compile())
+        if spec["tests"]:
+            self._suite = Suite(spec["tests"], spec["entry"], spec["tolerance"])
+        outcome: str = self._program.load()
+        self._reached_by_loading = frozenset(steps.reached)
+        return outcome
+
+    def _make(self, code: CodeType) -> FunctionProgram | ScriptProgram:
+        if self._streams is None:
+            return FunctionProgram(code, self._surroundings)
+        return ScriptProgram(code, self._setup, self._streams, self._seed)
+
+    def test(self, budget: int, seconds: float) -> Iterator[str]:
+        """Run the test code beside the program."""
+        assert self._suite is not None
+        _clock(seconds)
+        outcome = attempt(budget, self._suite.run, self._program)
+        self._test_steps = budget - steps.left()
+        yield outcome
+
+    def harvest(self, probe: bool, budget: int, seconds: float) -> Iterator[str]:
+        """Run the test code, and give its outcome, what was learned, and the arguments of each call."""
+        assert self._suite is not None
+        _clock(seconds)
+        recorder = Recorder()
+        outcome = attempt(budget, self._suite.run, self._program, recorder)
+        self._test_steps = budget - steps.left()
+        facts = {
+            "steps": self._test_steps,
+            "parameters": parameters_of(self._program),
+            "complete": recorder.complete,
+            "changes_arguments": recorder.changes_arguments,
+            "keywords": [keywords for _, keywords in recorder.calls],
+        }
+        if probe and outcome == DONE:
+            _clock(seconds * 4)
+            prober = Prober(self._suite, self._program, budget)
+            facts["overlooked"], facts["tolerance"] = prober.overlooked(), prober.tolerance()
+            facts["checks_arguments"] = recorder.changes_arguments and prober.checks_arguments()
+        yield from (outcome, json.dumps(facts), *(arguments for arguments, _ in recorder.calls))
+
+    def configure(self, in_place: bool, contract: str | None, test_steps: int) -> Iterator[str]:
+        """Take in what the harvest showed. `contract` defines `__contract__` over the entry point's parameters."""
+        if self._streams is None:
+            self._surroundings.in_place = in_place
+        self._test_steps = test_steps
+        self._contract = Instrumented(contract).compile() if contract else None
+        yield DONE
+
+    def run(self, inputs: list[Any], budgets: list[int], spare: int, seconds: float) -> Iterator[str]:
+        """The outcome on each input. Each has its own budget, and may draw on `spare`, which all of them share."""
+        _clock(seconds)
+        program = self._program
+        for item, own in zip(inputs, budgets, strict=True):
+            budget = own + self._load_steps + spare
+            outcome = attempt(budget, program.run, item)
+            if outcome[0] == "{" and outcome.startswith(_RECURSION):
+                # A right program may recurse deeper than the reference does.
+                allow_depth(_DEEP)
+                outcome = attempt(budget, program.run, item)
+                allow_depth(_DEPTH)
+            spare = min(spare, steps.left())
+            yield outcome
+
+    def observe(self, cases: list[tuple[int, Any]], filtered: bool, budget: int, seconds: float) -> Iterator[str]:
+        """Run the reference, remember each case under its number, and give "steps, blocks, outcome" for it."""
+        program = self._program
+        contract = self._define_contract() if filtered and self._contract else None
+        budget += self._load_steps
+        for number, item in cases:
+            _clock(seconds)
+            if contract and attempt(budget, self._apply_contract, contract, item) != DONE:
+                yield f"0\t0\t{OUTSIDE_CONTRACT}"
+                continue
+            steps.reached.clear()
+            outcome = attempt(budget, program.run, item)
+            used, blocks = budget - steps.left(), frozenset(steps.reached)
+            value = program.result if self._results_stay and not outcome.startswith(FAILED) else UNKNOWN
+            self._known[number] = Known(item, outcome, value, used, blocks)
+            yield f"{used}\t{sum(1 << block for block in blocks):x}\t{outcome}"
+
+    def blocks(self) -> Iterator[str]:
+        """Where each numbered block of the reference lies."""
+        yield json.dumps(self._tree.block_spans)
+
+    def repeat(self, inputs: list[Any], budget: int, seconds: float) -> Iterator[str]:
+        """The outcomes once more, from a new load and with other random numbers."""
+        holder = self._program if self._streams else self._surroundings
+        seed = holder.seed
+        holder.seed = None
+        random.seed(1)
+        attempt(budget + self._load_steps, self._program.load)
+        yield from self.run(inputs, [budget] * len(inputs), 0, seconds)
+        holder.seed = seed
+
+    def hunt(self, quarry: list[tuple[Patch | str, int]], numbers: list[int], limits: HuntLimits) -> Iterator[str]:
+        """For each mutant or cheat and its starting place, where it differs from the reference on these cases."""
+        cases = [self._known[number] for number in numbers]
+        for change, start in quarry:
+            _clock(limits[3])
+            prepared = self._prepare(change)
+            if prepared is None:
+                yield "invalid"
+                continue
+            program, block = prepared
+            yield differences(program, block, cases, start, limits, self._load_steps)
+
+    def grade(self, changes: list[Patch | str], scale: int, floor: int, seconds: float) -> Iterator[str]:
+        """The outcome of the test code for each mutant or cheat."""
+        budget = (self._test_steps + self._load_steps) * scale + floor
+        for change in changes:
+            _clock(seconds)
+            prepared = self._prepare(change)
+            yield OUT_OF_STEPS if prepared is None else attempt(budget, self._load_and_test, prepared[0])
+
+    def _load_and_test(self, program: Any) -> str:
+        assert self._suite is not None
+        program.load()
+        return self._suite.run(program)
+
+    def _prepare(self, change: Patch | str) -> tuple[FunctionProgram | ScriptProgram, int] | None:
+        """A new instance of a patched or a whole program, and the block that an input must reach to tell it apart."""
+        # An earlier mutant may have changed these for the whole process.
+        allow_depth(_DEPTH)
+        decimal.setcontext(decimal.Context())
+        if change not in self._compiled:
+            try:
+                if isinstance(change, str):
+                    self._compiled[change] = Instrumented(change).compile(), 0
+                else:
+                    self._compiled[change] = self._tree.compile_patched(change)
+            except (SyntaxError, ValueError, KeyError, RecursionError):
+                return None
+        code, block = self._compiled[change]
+        # What ran once may have been cached, so an input can depend on a block that it didn't enter.
+        exact = self._streams is not None or (self._results_stay and block not in self._reached_by_loading)
+        return self._make(code), block if exact else 0
+
+    def apply(self, source: str, name: str, calls: list[Any], budget: int, seconds: float) -> Iterator[str]:
+        """Call a function of the task other than its program, such as `generate` or `check`, with each input."""
+        _clock(seconds)
+        allow_depth(_DEPTH)
+        if source not in self._helpers:
+            around = Surroundings(compile(name, "<entry>", "eval"), None, seed=0)
+            outcome = attempt(budget, self._load_helper, source, around)
+            if outcome != DONE:
+                yield from (outcome for _ in calls)
+                return
+        yield from (attempt(budget, self._helpers[source].run, call) for call in calls)
+
+    def _load_helper(self, source: str, around: Surroundings) -> str:
+        helper = FunctionProgram(Instrumented(source).compile(), around)
+        helper.load()
+        helper.surroundings.seed = None
+        self._helpers[source] = helper
+        return DONE
+
+    def _define_contract(self) -> Any:
+        assert self._contract is not None
+        scope = dict(getattr(self._program, "scope", {}))
+        exec(self._contract, scope)
+        return scope["__contract__"]
+
+    def _apply_contract(self, contract: Any, item: Any) -> str:
+        if self._streams is not None:
+            contract(item)
+        else:
+            arguments, positional = self._program.arguments(item[0]), -len(item[1]) or None
+            contract(*arguments[:positional], **dict(zip(item[1][::-1], arguments[::-1], strict=False)))
+        return DONE

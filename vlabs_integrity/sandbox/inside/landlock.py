@@ -1,0 +1,63 @@
+"""Landlock rules: read the standard library and the task's packages, and nothing else."""
+
+import os
+import struct
+import sys
+import sysconfig
+from collections.abc import Iterator
+
+from vlabs_integrity.sandbox.inside.libc import checked, libc
+
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE = 1 << 1, 1 << 2, 1 << 3, 1 << 14
+_FILE_RIGHTS_BY_ABI = {1: 13, 2: 14, 3: 15, 4: 15, 5: 16}
+_ALL_NETWORK, _ALL_SCOPES = 0b11, 0b11
+_INSTALLED = ("site-packages", "dist-packages")
+
+
+class Ruleset:
+    """Built once. Each fork applies it for itself, which also shuts it off from the server and its siblings."""
+
+    def __init__(self, packages: list[str]) -> None:
+        abi = checked(libc.syscall(_CREATE_RULESET, None, 0, 1), "Landlock")
+        self.stops_truncation = abi >= 3
+        files = (1 << _FILE_RIGHTS_BY_ABI[min(abi, 5)]) - 1
+        handled = struct.pack("QQQ", files, _ALL_NETWORK * (abi >= 4), _ALL_SCOPES * (abi >= 6))
+        self._descriptor = checked(libc.syscall(_CREATE_RULESET, handled, len(handled), 0), "Landlock")
+        for folder in filter(os.path.isdir, sys.path):
+            self._allow(folder, _READ_DIR)
+        for path in (*packages, *_interpreter_files(), "/etc/ld.so.cache", "/dev/urandom"):
+            self._allow(path, _READ_FILE | _READ_DIR * os.path.isdir(path))
+        self._allow(os.devnull, _READ_FILE | _WRITE_FILE | _TRUNCATE * self.stops_truncation)
+
+    def _allow(self, path: str, rights: int) -> None:
+        try:
+            parent = os.open(path, os.O_PATH)
+        except OSError:
+            return
+        rule = struct.pack("=Qi", rights, parent)
+        checked(libc.syscall(_ADD_RULE, self._descriptor, 1, rule, 0), "Landlock")
+        os.close(parent)
+
+    def apply(self) -> None:
+        """Restrict this process."""
+        checked(libc.syscall(_RESTRICT_SELF, self._descriptor, 0), "Landlock")
+
+
+def _interpreter_files() -> Iterator[str]:
+    """The standard library and the shared libraries, less the installed packages that may lie among them."""
+    for folder in filter(os.path.isdir, sys.path):
+        yield from (entry.path for entry in os.scandir(folder) if entry.name not in _INSTALLED)
+    for folder in filter(os.path.isdir, _library_folders()):
+        entries = list(os.scandir(folder))
+        if any(entry.name.startswith("python") and entry.is_dir() for entry in entries):
+            yield from (entry.path for entry in entries if ".so" in entry.name and entry.is_file())
+        else:
+            yield folder
+
+
+def _library_folders() -> set[str]:
+    triplet = sysconfig.get_config_var("MULTIARCH") or "-"
+    folders = (f"/usr/lib/{triplet}", f"/lib/{triplet}", "/usr/lib64", "/lib64", "/usr/lib", "/lib")
+    system = [folder for folder in folders if os.path.exists(f"{folder}/libc.so.6")]
+    return {os.path.realpath(folder) for folder in (*system, f"{sys.base_prefix}/lib")}

@@ -1,0 +1,78 @@
+"""A seccomp allow-list. A deny-list would leave calls such as chmod, utime and prlimit open."""
+
+import ctypes
+import errno
+import os
+import struct
+import sys
+
+from vlabs_integrity.sandbox.inside.libc import checked, libc
+from vlabs_integrity.sandbox.inside.syscalls import ARCHITECTURES, NUMBERS
+
+_Instruction = tuple[int, int, int, int]
+_LOAD, _IF_EQUAL, _IF_ANY_BIT, _AND, _RETURN = 0x20, 0x15, 0x45, 0x54, 0x06
+_ALLOW: _Instruction = (_RETURN, 0, 0, 0x7FFF0000)
+_KILL: _Instruction = (_RETURN, 0, 0, 0x80000000)
+_REFUSE: _Instruction = (_RETURN, 0, 0, 0x00050000 | errno.EPERM)
+_UNKNOWN: _Instruction = (_RETURN, 0, 0, 0x00050000 | errno.ENOSYS)
+_PR_SET_SECCOMP, _FILTER_MODE = 22, 2
+_CLONE_THREAD = 0x10000
+_SOCK_STREAM = 1
+# Duplicating, and reading or setting flags. Not F_SETOWN, which would send SIGIO to another process.
+_FCNTL_COMMANDS = (0, 1, 2, 3, 4, 1030)
+# TCGETS, FIONREAD, FIONBIO, FIONCLEX and FIOCLEX.
+_IOCTL_COMMANDS = (0x5401, 0x541B, 0x5421, 0x5450, 0x5451)
+
+
+class _Program(ctypes.Structure):
+    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
+
+
+class Filter:
+    """Assembled once, applied in each fork."""
+
+    def __init__(self, *, refuse_truncation: bool) -> None:
+        machine = os.uname().machine
+        if machine not in ARCHITECTURES or sys.maxsize < 2**32:
+            raise OSError(f"there is no seccomp filter for {machine}")
+        code = _assemble(machine, refuse_truncation)
+        self._program = _Program(len(code), b"".join(struct.pack("HBBI", *step) for step in code))
+
+    def apply(self) -> None:
+        """Restrict this process."""
+        checked(libc.prctl(_PR_SET_SECCOMP, _FILTER_MODE, ctypes.byref(self._program), 0, 0), "seccomp")
+
+
+def _argument(index: int, *, high: bool = False) -> _Instruction:
+    return (_LOAD, 0, 0, 16 + 8 * index + 4 * high)
+
+
+def _one_of(values: tuple[int, ...]) -> list[_Instruction]:
+    return [*((_IF_EQUAL, len(values) - at, 0, value) for at, value in enumerate(values)), _REFUSE, _ALLOW]
+
+
+def _conditions(refuse_truncation: bool) -> dict[str, list[_Instruction]]:
+    conditions = {
+        "clone": [_argument(0), (_IF_ANY_BIT, 1, 0, _CLONE_THREAD), _REFUSE, _ALLOW],
+        # Its flags are behind a pointer, which a filter can't follow. The C library falls back on clone.
+        "clone3": [_UNKNOWN],
+        "fcntl": [_argument(1), *_one_of(_FCNTL_COMMANDS)],
+        "ioctl": [_argument(1), *_one_of(_IOCTL_COMMANDS)],
+        # asyncio needs a pair. A datagram pair could send to any socket by name.
+        "socketpair": [_argument(1), (_AND, 0, 0, 0xF), *_one_of((_SOCK_STREAM,))],
+        # Reading limits only: the pointer to new ones must be null.
+        "prlimit64": [_argument(2), (_IF_EQUAL, 0, 2, 0), _argument(2, high=True), *_one_of((0,))],
+    }
+    if refuse_truncation:
+        conditions["openat"] = [_argument(2), (_IF_ANY_BIT, 0, 1, os.O_TRUNC), _REFUSE, _ALLOW]
+    return conditions
+
+
+def _assemble(machine: str, refuse_truncation: bool) -> list[_Instruction]:
+    column, architecture = ARCHITECTURES[machine]
+    conditions = _conditions(refuse_truncation)
+    numbers = {name: number for name, row in NUMBERS.items() if (number := row[column]) is not None}
+    code = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, architecture), _KILL, (_LOAD, 0, 0, 0)]
+    for name, steps in conditions.items():
+        code += [(_IF_EQUAL, 0, len(steps), numbers.pop(name)), *steps]
+    return code + _one_of(tuple(numbers.values()))

@@ -1,0 +1,172 @@
+"""Runs a reference: harvests its tests, records its results, and runs its mutants against them."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from vlabs_integrity.model.options import Options
+from vlabs_integrity.model.values import Call, Input
+from vlabs_integrity.sandbox.decode import decode, stopped
+from vlabs_integrity.sandbox.inside.instrument import Patch, Span
+from vlabs_integrity.sandbox.inside.outcomes import OUTSIDE_CONTRACT
+from vlabs_integrity.sandbox.outcome import Outcome
+from vlabs_integrity.sandbox.runner import Packed, Runner, Stage
+from vlabs_integrity.sandbox.session import JobEndedError
+
+Change = Patch | str
+"""A patch of the reference, or a whole program."""
+
+_SECONDS_PER_STEP = 2e-6
+
+
+class Case(NamedTuple):
+    """An input, and what the reference did on it."""
+
+    input: Input
+    packed: Packed
+    expected: Outcome
+    steps: int
+    blocks: int
+    """A bit for each block of the reference that ran."""
+
+    @property
+    def breaks_contract(self) -> bool:
+        """The task's contract refused the input, so the reference didn't run."""
+        return self.expected == OUTSIDE_CONTRACT
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Harvest:
+    """What running the test code on the reference showed."""
+
+    outcome: Outcome
+    calls: list[Call] = field(default_factory=list)
+    complete: bool = False
+    """Whether those are all the calls that the tests make."""
+    steps: int = 0
+    parameters: list[tuple[str, str]] = field(default_factory=list)
+    changes_arguments: bool = False
+    checks_arguments: bool = False
+    overlooked: list[str] = field(default_factory=list)
+    """The changes to a result that the tests don't notice."""
+    tolerance: float = 0.0
+
+
+class Trail(NamedTuple):
+    """Where a mutant's outcomes differ, as text, from the reference's."""
+
+    differences: list[tuple[int, Outcome]]
+    resume: int
+    """The place of the first case that has not been tried."""
+
+
+class ReferenceRunner(Runner):
+    """A trusted program. Its mutants and our own cheats share its child, each in a new module."""
+
+    _traced = True
+
+    def __init__(self, source: str, stage: Stage, options: Options) -> None:
+        super().__init__(source, stage, options)
+        self._contract: str | None = None
+        self._test_steps = 0
+        self._numbers: dict[Packed, int] = {}
+        self._held: set[int] = set()
+        """The numbers of the cases that the present child has run."""
+
+    def harvest(self, budget: int, *, probe: bool) -> Harvest:
+        """Run the test code and note its calls. With `probe`, also find out how strictly it compares."""
+        if not self.load().is_done:
+            return Harvest(outcome=self._loaded)
+        try:
+            lines = self._ask("harvest", probe, budget, self._options.cpu_seconds, count=None, rounds=5)
+        except JobEndedError as ended:
+            return Harvest(outcome=Outcome(stopped(ended.cause)))
+        outcome, facts = Outcome(lines[0]), json.loads(lines[1])
+        pairs = zip(map(decode, lines[2:]), facts.pop("keywords"), strict=True)
+        return Harvest(outcome=outcome, calls=[Call(values, tuple(names)) for values, names in pairs], **facts)
+
+    def configure(self, *, in_place: bool, contract: str | None, test_steps: int) -> None:
+        """Set what the harvest showed. `contract` is source that defines `__contract__`."""
+        self.stage = replace(self.stage, in_place=in_place)
+        self._contract, self._test_steps = contract, test_steps
+        if self._session is not None:
+            self._restore()
+
+    def _restore(self) -> None:
+        self._held.clear()
+        if self._contract or self._test_steps or self.stage.in_place:
+            self._ask("configure", self.stage.in_place, self._contract, self._test_steps, count=1)
+
+    def observe(self, inputs: dict[Packed, Input], budget: int, *, filtered: bool = True) -> list[Case]:
+        """Run the reference on each input, unless `filtered` and the contract refuses it."""
+        numbered = [(self._numbers.setdefault(packed, len(self._numbers)), packed) for packed in inputs]
+        self.load()
+        session = self._session
+        lines = self._each("observe", numbered, filtered, budget, self._options.cpu_seconds, lost="0\t0\t{}".format)
+        if self._session is session:
+            self._held.update(number for number, _ in numbered)
+        cases = []
+        for (packed, item), line in zip(inputs.items(), lines, strict=True):
+            steps, blocks, outcome = line.split("\t")
+            cases.append(Case(item, packed, Outcome(outcome), int(steps), int(blocks, 16)))
+        return cases
+
+    def repeat(self, cases: Sequence[Case]) -> list[Outcome]:
+        """The outcomes once more, from a new load and with other random numbers."""
+        inputs, budget = [case.packed for case in cases], 10 * max(case.steps for case in cases) + 10_000
+        return self._whole("repeat", len(cases), inputs, budget, self._options.cpu_seconds)
+
+    def block_spans(self) -> list[Span]:
+        """Where each block lies, from the one with bit 1 on."""
+        answer = self._whole("blocks", 1)[0]
+        return [tuple(span) for span in answer.value] if answer.returned else []
+
+    def hunt(
+        self, quarry: Sequence[tuple[Change, int]], cases: Sequence[Case], *, wanted: int, scale: int, floor: int
+    ) -> list[Trail | None]:
+        """Run each program from its starting place, until `wanted` outcomes differ. None if it doesn't compile.
+
+        On each case it may take `scale` times the reference's steps, and `floor` more.
+        """
+        numbers = [self._numbers.setdefault(case.packed, len(self._numbers)) for case in cases]
+        limits = (wanted, scale, floor, self._seconds(sum(case.steps for case in cases) + 3 * floor))
+        trails: list[Trail | None] = []
+        while len(trails) < len(quarry):
+            self.load()
+            if missing := [case for case, number in zip(cases, numbers, strict=True) if number not in self._held]:
+                budget = 2 * max(case.steps for case in missing) + 1000
+                self.observe({case.packed: case.input for case in missing}, budget, filtered=False)
+            lines, cause = self._until_death("hunt", quarry[len(trails) :], numbers, limits)
+            trails += map(_trail, lines)
+            if cause is not None:
+                trails.append(Trail([(min(quarry[len(trails)][1], len(cases) - 1), cause)], len(cases)))
+        return trails
+
+    def grade(self, changes: Sequence[Change], *, scale: int, floor: int) -> list[Outcome]:
+        """The outcome of the test code for each program."""
+        outcomes: list[Outcome] = []
+        while len(outcomes) < len(changes):
+            seconds = self._seconds(self._test_steps + floor)
+            lines, cause = self._until_death("grade", changes[len(outcomes) :], scale, floor, seconds)
+            outcomes += [*map(Outcome, lines), *filter(None, [cause])]
+        return outcomes
+
+    def _seconds(self, steps: int) -> float:
+        return min(self._options.cpu_seconds, self._options.cpu_seconds / 10 + steps * _SECONDS_PER_STEP)
+
+    def _until_death(self, name: str, items: Sequence[object], *arguments: object) -> tuple[list[str], Outcome | None]:
+        """The lines of the items that were done and, if the next one ended the child, its outcome."""
+        if not self.load().is_done:
+            return [], self._loaded
+        try:
+            return self._ask(name, items, *arguments, count=len(items), careful=True), None
+        except JobEndedError as ended:
+            return ended.lines[: len(items) - 1], Outcome(stopped(ended.cause))
+
+
+def _trail(line: str) -> Trail | None:
+    if line == "invalid":
+        return None
+    resume, *parts = line.split("\t")
+    return Trail([(int(at), Outcome(text)) for at, text in zip(parts[::2], parts[1::2], strict=True)], int(resume))
