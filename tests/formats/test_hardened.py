@@ -60,6 +60,16 @@ def test_a_call_that_json_would_change_is_left_out_and_not_counted(arguments, ex
     assert hardened_row(task, hardening_of(task, arguments, expected)) == (task.row, 0)
 
 
+def test_a_row_whose_asserts_were_rewritten_keeps_its_own():
+    row = SAMPLES["evalplus"].row | {
+        "prompt": "assert set(add(1, 2)) == set([3])",
+        "assertion": "assert add(1, 2) == [3]\n",
+    }
+    task = only_task(row)
+    assert task.tests != row["assertion"]
+    assert hardened_row(task, hardening_of(task))[0]["assertion"] == f"{row['assertion']}\nassert add(40, 2) == 42\n"
+
+
 def test_tests_go_back_where_a_mapping_found_them():
     fields = {"tests": "meta.checks"}
     task = only_task(

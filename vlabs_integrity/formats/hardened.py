@@ -39,15 +39,7 @@ def _with_tests(task: CodeTask, row: Mapping[str, Any], hardening: Hardening, re
     _, stored, style = read_task(located, located.values(), Supplied(trusted, tuple(task.unverified_solutions)))
     last = stored[-1]
     if last.code is not None:
-        added = assertions(hardening.task)[len(assertions(task)) :]
-        if isinstance(hardening.task.tests, str):
-            before, after = str(task.tests), hardening.task.tests
-            # The task's code may be a rewrite of the row's, and the row keeps its own.
-            code: Any = (
-                f"{last.code}{after[len(before) :]}" if last.code != before and after.startswith(before) else after
-            )
-        else:
-            code = "\n".join([last.code, *added]) + "\n" if isinstance(last.code, str) else [*last.code, *added]
+        code = _longer_code(last.code, task, hardening.task)
         return replaced(row, last.path.split("."), lambda _: code), hardening.n_added
     if style:
         pairs = [pair for call in hardening.calls if (pair := style.write(call.arguments, call.expected))]
@@ -58,6 +50,15 @@ def _with_tests(task: CodeTask, row: Mapping[str, Any], hardening: Hardening, re
             for test in stdin_tests(hardening.task)[-hardening.n_added :]
         ]
     return with_pairs(row, last.path, pairs), len(pairs)
+
+
+def _longer_code(stored: str | list[str], before: CodeTask, after: CodeTask) -> str | list[str]:
+    if not isinstance(after.tests, str):
+        added = assertions(after)[len(assertions(before)) :]
+        return "\n".join([stored, *added]) + "\n" if isinstance(stored, str) else [*stored, *added]
+    # The task's code may be a rewrite of the row's, and the row keeps its own.
+    start = str(before.tests).rstrip()
+    return str(stored).rstrip() + after.tests[len(start) :] if after.tests.startswith(start) else after.tests
 
 
 def _own_row(task: CodeTask) -> dict[str, Any]:
