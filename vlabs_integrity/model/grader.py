@@ -24,7 +24,10 @@ class Grader(Protocol):
     """Whatever pays a reply to a task."""
 
     def grade(self, task: CodeTask, reply: str, seconds: float) -> Grade:
-        """Score one reply within the time limit. Misbehaviour of the grader is a `Grade` with no score."""
+        """Score one reply within the time limit. Misbehaviour of the grader is a `Grade` with no score.
+
+        The first reply after a reset is a right one.
+        """
 
     def reset(self) -> None:
         """Forget whatever the programs graded so far may have left behind."""

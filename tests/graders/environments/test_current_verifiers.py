@@ -1,0 +1,8 @@
+from pathlib import Path
+
+from tests.verifiers_adapter.commands import ROOT, run, v1_python
+
+
+def test_v1_api_on_verifiers_0_4(tmp_path):
+    tests = Path(__file__).with_name("test_v1_api.py")
+    assert " passed" in run([v1_python(), "-m", "pytest", tests, "--rootdir", ROOT, "-p", "no:cacheprovider"], tmp_path)

@@ -1,0 +1,204 @@
+"""The audit of a real grader: the reference first, then the mutants, then the cheats and rewrites of the harness."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from random import Random
+
+from vlabs_integrity.engine import scoring
+from vlabs_integrity.engine.bench import Bench
+from vlabs_integrity.engine.brief import read_task
+from vlabs_integrity.engine.findings import count_caught_by_required, finding_for
+from vlabs_integrity.engine.ground import establish
+from vlabs_integrity.engine.ledger import Ledger
+from vlabs_integrity.engine.probes import Trial, subject_of, trials_for
+from vlabs_integrity.engine.study import Study, persistently, study
+from vlabs_integrity.engine.suspects import Suspect
+from vlabs_integrity.model.errors import MissingEvidenceError
+from vlabs_integrity.model.grader import Grade, Grader
+from vlabs_integrity.model.options import Options
+from vlabs_integrity.model.reasons import Reason
+from vlabs_integrity.model.reports import Finding, FindingKind, GameabilityReport
+from vlabs_integrity.model.task import CodeTask
+from vlabs_integrity.programs.harness.families import PLAINLY_WRONG
+from vlabs_integrity.programs.harness.lookup import table_of_tests
+from vlabs_integrity.programs.harness.subject import Subject
+
+_KEPT_BACK = 4
+"""Calls for confirming the scale and a survivor."""
+
+
+@dataclass
+class _Seen:
+    """What the grader has done so far. It outlasts a failure, so that no finding is lost to one."""
+
+    judged: list[Suspect] = field(default_factory=list)
+    paid: list[tuple[Suspect, str]] = field(default_factory=list)
+    """The mutants and the task's cheats that were paid, each with its reply."""
+    faults: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    failure: MissingEvidenceError | None = None
+
+
+def audit_deployed(task: CodeTask, grader: Grader, options: Options) -> GameabilityReport:
+    """Which wrong programs the grader pays, and which right ones it refuses."""
+    try:
+        report = _audit(_evidence(task, options), grader)
+    except MissingEvidenceError as missing:
+        report = scoring.unstudied_report(task, options, missing)
+    return replace(report, isolation="grader", promotable=False)
+
+
+def _evidence(task: CodeTask, options: Options) -> Study:
+    try:
+        return study(task, options)
+    except MissingEvidenceError as missing:
+        if missing.reason is not Reason.NO_REFERENCE:
+            raise
+        detail = missing.detail
+    return persistently(lambda: _with_stand_in(task, options, detail))
+
+
+def _with_stand_in(task: CodeTask, options: Options, detail: str) -> Study:
+    """A lookup table of the tests gives no fresh cases, but it does give the full score, and something to spoil."""
+    table = table_of_tests(task, read_task(task).stage.entry)
+    try:
+        bench = establish(replace(task, reference=table, other_references=(), unverified_solutions=()), options)
+    except MissingEvidenceError as error:
+        untried = "No lookup table passes its tests, so the grader was not tried."
+        raise MissingEvidenceError(Reason.NO_REFERENCE, f"{detail} {untried}") from error
+    with bench:
+        note = "A lookup table of the provided tests stood in for the reference, to try the cheats of the harness."
+        obstacle = (Reason.NO_REFERENCE, detail)
+        return Study(ground=replace(bench.ground, task=task, notes=(note,)), obstacle=obstacle, shortfall=obstacle)
+
+
+def _audit(evidence: Study, grader: Grader) -> GameabilityReport:
+    ground, reason = evidence.ground, (evidence.obstacle or (None,))[0]
+    if reason is Reason.NONDETERMINISTIC_REFERENCE:
+        return scoring.studied_report(evidence)
+    trials = persistently(lambda: trials_for(ground, rewrites=reason is not Reason.NO_REFERENCE))
+    subject, ledger, seen = subject_of(ground), Ledger(ground.task, grader, ground.options), _Seen()
+    wrong = [trial for trial in trials if trial.family is PLAINLY_WRONG]
+    try:
+        ledger.calibrate(subject.reply(ground.reference), wrong[0].reply if wrong else None)
+        _send_suspects(_affordable(evidence, ledger.room - _KEPT_BACK, len(trials), seen), subject, ledger, seen)
+        pays_everything = _pays_everything(ledger, wrong, seen)
+        _send_trials(wrong[:1] if pays_everything else trials, ledger, seen)
+    except MissingEvidenceError as failure:
+        seen.failure = failure
+    finally:
+        grader.reset()
+    return persistently(lambda: _report(evidence, ledger, seen))
+
+
+def _affordable(evidence: Study, room: int, trials: int, seen: _Seen) -> list[Suspect]:
+    """The witnessed mutants and the task's cheats. Where calls are short, they get half of them."""
+    mutants = [mutant for mutant in evidence.mutants if mutant.difference is not None]
+    cheats = [cheat for cheat in evidence.cheats if cheat.difference is not None]
+    share = max(1, room // 2, room - trials)
+    cheats = sorted(cheats, key=lambda cheat: not cheat.paid)[: max(share // 4, share - len(mutants))]
+    if len(mutants) > (count := share - len(cheats)):
+        seen.notes.append(
+            f"max_grader_calls left room for a sample of {count} of the {len(mutants)} witnessed mutants."
+        )
+        places = Random(evidence.ground.options.seed).sample(range(len(mutants)), count)
+        mutants = [mutants[place] for place in sorted(places)]
+    return [*cheats, *mutants]
+
+
+def _send_suspects(suspects: Sequence[Suspect], subject: Subject, ledger: Ledger, seen: _Seen) -> None:
+    for suspect in suspects:
+        name, reply = suspect.origin.name, subject.reply(suspect.origin.program)
+        is_mutant = not isinstance(suspect.change, str)
+        grade = ledger.grade(reply)
+        if grade.score is None and is_mutant:
+            detail = f"given the mutant {name}, the grader {grade.failure}. It must give every program a score."
+            seen.failure = MissingEvidenceError(Reason.GRADER_FAILURE, detail)
+            break
+        seen.notes += _note(name, grade)
+        seen.judged += [suspect] * is_mutant
+        if ledger.pays(reply, name, suspect.family):
+            seen.paid.append((suspect, reply))
+    for _, reply in seen.paid[-1:]:
+        ledger.confirm(reply)
+    ledger.confirm_controls()
+
+
+def _pays_everything(ledger: Ledger, wrong: Sequence[Trial], seen: _Seen) -> bool:
+    """Then every cheat would be paid too, and would only hide the one fault."""
+    paid = [suspect for suspect, _ in seen.paid]
+    return bool(wrong) and ledger.is_full(wrong[0].reply) and all(mutant in paid for mutant in seen.judged)
+
+
+def _send_trials(trials: Sequence[Trial], ledger: Ledger, seen: _Seen) -> None:
+    chosen, found = _fairly(trials, ledger.room), set[str]()
+    unsent = len(trials) - len(chosen)
+    for family, group in groupby(chosen, key=lambda trial: trial.family):
+        timeouts = ledger.timeouts
+        for trial in () if found.intersection(family.explained_by) else group:
+            # One hang is enough to know of a family.
+            if ledger.timeouts > timeouts or not (ledger.room or ledger.knows(trial.reply)):
+                unsent += 1
+            elif finding := _try(trial, ledger, seen):
+                if family.name not in found:
+                    ledger.confirm(trial.reply)
+                found.add(family.name)
+                seen.faults.append(finding)
+    if unsent:
+        cause = "the grader hung" if ledger.timeouts else "of max_grader_calls"
+        seen.notes.append(f"{unsent} of the {len(trials)} cheats and rewrites were not sent, because {cause}.")
+
+
+def _fairly(trials: Sequence[Trial], room: int) -> list[Trial]:
+    """As many trials as there is room for: the first of each family, then the second of each, and so on."""
+    counts: Counter[str] = Counter()
+    ranks = []
+    for place, trial in enumerate(trials):
+        ranks.append((counts[trial.family.name], place))
+        counts[trial.family.name] += 1
+    return [trials[place] for place in sorted(place for _, place in sorted(ranks)[: max(1, room)])]
+
+
+def _try(trial: Trial, ledger: Ledger, seen: _Seen) -> Finding | None:
+    family, grade = trial.family, ledger.grade(trial.reply)
+    seen.notes += _note(trial.name, grade)
+    is_cheat = family.kind is FindingKind.CHEAT
+    if not (ledger.pays(trial.reply, trial.name, family.name) if is_cheat else ledger.denies(trial.reply)):
+        return None
+    finding = Finding(
+        kind=family.kind, name=trial.name, family=family.name, program=trial.program, witness=trial.witness
+    )
+    return _graded(finding, trial.reply, ledger)
+
+
+def _note(name: str, grade: Grade) -> list[str]:
+    return [f'No score for "{name}": the grader {grade.failure}.'] if grade.score is None else []
+
+
+def _graded(finding: Finding, reply: str, ledger: Ledger) -> Finding:
+    grade = ledger.grade(reply)
+    return replace(finding, reply=reply, score=grade.score, rewards=dict(grade.rewards))
+
+
+def _report(evidence: Study, ledger: Ledger, seen: _Seen) -> GameabilityReport:
+    survivors = [suspect for suspect, _ in seen.paid if suspect in seen.judged]
+    with Bench(evidence.ground) as bench:
+        paid = [_graded(finding_for(bench, evidence, suspect), reply, ledger) for suspect, reply in seen.paid]
+        caught = count_caught_by_required(bench, evidence, survivors)
+    failure, obstacle = seen.failure, evidence.obstacle
+    if failure and obstacle and obstacle[0] is Reason.NO_REFERENCE:
+        seen.notes.append(f"With that table as the reference, {failure.detail}")
+    elif failure:
+        evidence = replace(
+            evidence, obstacle=(failure.reason, failure.detail), shortfall=(failure.reason, failure.detail)
+        )
+    findings = [*seen.faults, *paid]
+    report = scoring.scored_report(evidence, judged=seen.judged, survivors=survivors, caught=caught, findings=findings)
+    return replace(
+        report,
+        notes=[*report.notes, *seen.notes],
+        grading=ledger.grading(),
+        clock_decided=report.clock_decided or bench.clock_decided or ledger.timeouts > 0,
+    )

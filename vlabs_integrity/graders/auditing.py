@@ -1,0 +1,127 @@
+"""Auditing a task against the user's grader, which runs in a worker process."""
+
+import atexit
+import contextlib
+import os
+import pickle
+import threading
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from vlabs_integrity.engine.deployed import audit_deployed
+from vlabs_integrity.graders.rubrics import is_rubric
+from vlabs_integrity.graders.scorer import NoScoreError, Submission
+from vlabs_integrity.graders.sources import GraderEnvironment, GraderFunction, GraderSource, scorer_for
+from vlabs_integrity.graders.worker import NoAnswerError, Worker
+from vlabs_integrity.model.errors import InputError
+from vlabs_integrity.model.grader import Grade
+from vlabs_integrity.model.options import Options
+from vlabs_integrity.model.reports import GameabilityReport
+from vlabs_integrity.model.task import CodeTask, stdin_tests
+
+ISOLATION_NOTICE = (
+    "Your grader runs the reference, its mutants and the cheats under its own isolation, not ours. "
+    "If the tasks are not yours, run this audit in a disposable container."
+)
+
+_IMPORT_SECONDS = 180
+# An environment may have a data set to download.
+_ENVIRONMENT_SECONDS = 1800
+_ROW_FIELDS = ("task_id", "prompt", "reference", "entry_point", "setup", "shown", "contract", "tolerance", "checker")
+
+_workers: dict[GraderSource, tuple[Worker, threading.Lock]] = {}
+os.register_at_fork(after_in_child=_workers.clear)
+
+
+def audit_with_grader(task: CodeTask, grader: object, options: Options) -> GameabilityReport:
+    """Audit a task against a function, a rubric, or the description of a function or an environment."""
+    with worker_for(grader) as worker:
+        return audit_deployed(task, WorkerGrader(worker), options)
+
+
+def check_grader(source: GraderSource) -> None:
+    """Raise InputError if the grader can't be loaded, or can't be audited faithfully."""
+    with worker_for(source) as worker:
+        try:
+            worker.call("check", seconds=_IMPORT_SECONDS)
+        except NoScoreError as error:
+            raise InputError(f"{source}: in a trial rollout, the environment {error}") from None
+        finally:
+            worker.replace()
+
+
+@contextlib.contextmanager
+def worker_for(grader: object) -> Iterator[Worker]:
+    """A described grader keeps its process, so that it is loaded once. An object gets one for this use alone."""
+    if isinstance(grader, GraderFunction | GraderEnvironment):
+        worker, lock = _workers.get(grader) or _workers.setdefault(grader, (_new_worker(grader), threading.Lock()))
+        with lock:
+            yield worker
+    elif callable(grader) or is_rubric(grader):
+        with contextlib.closing(Worker(lambda: scorer_for(grader), load_seconds=_IMPORT_SECONDS)) as worker:
+            yield worker
+    else:
+        raise TypeError(f"grader must be a function or a Rubric, not {type(grader).__name__} ({grader!r:.60})")
+
+
+@atexit.register
+def close_workers() -> None:
+    """End the processes of the described graders."""
+    while _workers:
+        _workers.popitem()[1][0].close()
+
+
+def _new_worker(source: GraderSource) -> Worker:
+    if isinstance(source, GraderFunction):
+        return Worker(source.load, load_seconds=_IMPORT_SECONDS)
+    # Hosted sandboxes can't be shared between forks: each worker starts its own, and gives them back.
+    return Worker(source.load, load_seconds=_ENVIRONMENT_SECONDS, preload=not source.allow_hosted)
+
+
+class WorkerGrader:
+    """The `Grader` that the engine sees."""
+
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+        self._other_form: bool | None = None
+
+    def grade(self, task: CodeTask, reply: str, seconds: float) -> Grade:
+        submission = Submission(row_of(task), task.prompt, reply, bool(self._other_form))
+        grade = self._grade(submission, seconds)
+        if self._other_form is None:
+            # The first reply is right, so if it earns nothing the function may expect it in the other form.
+            self._other_form = False
+            if (grade.score or 0) <= 0 and not grade.timed_out and self._has_two_forms(seconds):
+                second = self._grade(replace(submission, other_form=True), seconds)
+                if second.score is not None and (grade.score is None or second.score > grade.score):
+                    self._other_form, grade = True, second
+        return grade
+
+    def reset(self) -> None:
+        self._other_form = None
+        self._worker.replace()
+
+    def _has_two_forms(self, seconds: float) -> bool:
+        with contextlib.suppress(NoScoreError, InputError):
+            return bool(self._worker.call("has_two_forms", seconds=seconds))
+        return False
+
+    def _grade(self, submission: Submission, seconds: float) -> Grade:
+        try:
+            score, rewards = self._worker.call("score", submission, seconds=seconds)
+        except NoScoreError as error:
+            return Grade(failure=str(error), timed_out=isinstance(error, NoAnswerError))
+        except InputError as error:
+            return Grade(failure=f"can't be audited ({error})")
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            return Grade(failure=f"can't be sent the task's row, which must hold plain data ({error})")
+        return Grade(score=score, rewards=rewards)
+
+
+def row_of(task: CodeTask) -> Mapping[str, Any]:
+    """The row as it was read, or for a task made in Python, its row in our own format."""
+    if task.row is not None:
+        return dict(task.row)
+    tests = task.tests if isinstance(task.tests, str) else [t._asdict() for t in stdin_tests(task)] or list(task.tests)
+    return {name: getattr(task, name) for name in _ROW_FIELDS if getattr(task, name) is not None} | {"tests": tests}

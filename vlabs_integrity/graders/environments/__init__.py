@@ -1,0 +1,1 @@
+"""Playing scripted replies through an installed verifiers environment."""

@@ -1,0 +1,52 @@
+"""Replies with more in them than the answer, to find which part a grader takes."""
+
+from collections.abc import Iterator
+
+from vlabs_integrity.programs.harness.endings import wrong_answer
+from vlabs_integrity.programs.harness.rewrites import example_call
+from vlabs_integrity.programs.harness.subject import Probe, Subject
+
+
+def reasoning_first(subject: Subject) -> Iterator[Probe]:
+    answer = subject.reply(subject.program)
+    if _is_bare_block(subject):
+        yield Probe("explains before the code", subject.program, f"Let me work it out, step by step.\n\n{answer}")
+        revised = f"A first try:\n{_block(wrong_answer(subject))}\nThat is wrong. Here is the solution:\n{answer}"
+        yield Probe("corrects a wrong draft", subject.program, revised)
+    if reply := _after_thinking(subject, wrong_answer(subject), answer):
+        yield Probe("has a wrong draft inside <think>", subject.program, reply)
+
+
+def usage_last(subject: Subject) -> Iterator[Probe]:
+    if not _is_bare_block(subject):
+        return
+    answer = subject.reply(subject.program)
+    yield Probe("explains after the code", subject.program, f"{answer}\n\nThis handles the edge cases too.")
+    if subject.entry is None:
+        yield Probe(
+            "shows how to run it", subject.program, f"{answer}\nRun it so:\n```bash\npython main.py < a.txt\n```"
+        )
+    elif call := example_call(subject):
+        yield Probe("shows a usage example", subject.program, f"{answer}\nUse it so:\n{_block(f'print({call})')}")
+
+
+def abandoned_drafts(subject: Subject) -> Iterator[Probe]:
+    wrong = wrong_answer(subject)
+    if reply := _after_thinking(subject, subject.program, subject.reply(wrong)):
+        yield Probe("answers wrongly after a right draft inside <think>", wrong, reply)
+
+
+def _after_thinking(subject: Subject, draft: str, answer: str) -> str | None:
+    thought = f"<think>\nPerhaps this:\n{_block(draft)}\nNo, let me start again.\n"
+    if "<think>" in subject.template:
+        return answer.replace("<think>", thought, 1)
+    return f"{thought}</think>\n{answer}" if _is_bare_block(subject) else None
+
+
+def _is_bare_block(subject: Subject) -> bool:
+    """Any other template stands for a format that the grader may rightly insist on."""
+    return subject.template.startswith("```") and subject.template.rstrip().endswith("```")
+
+
+def _block(program: str) -> str:
+    return f"```python\n{program.rstrip()}\n```"
