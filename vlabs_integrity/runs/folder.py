@@ -35,6 +35,8 @@ class Context:
     solution: str = ""
     reward: float | None = None
     """What the rollout was paid, where its row says."""
+    raw_reward: float | None = None
+    """What a guarded rollout would have been paid without the guard."""
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,7 @@ def _validate(kind: type[T], content: Any, place: object) -> T:
         record: T = _adapter(kind).validate_python(content)  # type: ignore[arg-type]
     except ValidationError as error:
         first = error.errors()[0]
-        raise _damaged(place, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+        raise _damaged(place, f"{'.'.join(map(str, first['loc']))}: {first['msg']}".removeprefix(": ")) from error
     return record
 
 

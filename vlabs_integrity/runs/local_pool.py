@@ -77,14 +77,22 @@ class LocalPool:
         worker = by_connection[wait(by_connection)[0]]
         try:
             ending: list[Outcome] | Crash = worker.connection.recv()
-            self._idle.append(worker)
         except (EOFError, OSError):
             ending = Crash(worker.stop())
+        if isinstance(ending, Crash):
+            worker.stop()
+        else:
+            self._idle.append(worker)
         self._busy.remove(worker)
         return worker, ending
 
     def close(self) -> None:
+        # Idle workers go first, while they can still exit in good order.
+        for worker in self._idle:
+            worker.connection.close()
+        for worker in self._idle:
+            worker.stop()
         os.close(self._held_end)
         os.close(self._lifeline)
-        for worker in (*self._idle, *self._busy):
+        for worker in self._busy:
             worker.stop()

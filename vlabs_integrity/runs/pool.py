@@ -7,6 +7,8 @@ from typing import Any, Protocol
 from vlabs_integrity.model.errors import IntegrityError
 
 ATTEMPTS = 3
+_HOPELESS = 8
+"""Jobs given up with none finished in between, after which the fault is taken not to lie with the tasks."""
 
 
 class RunError(IntegrityError, RuntimeError):
@@ -60,14 +62,20 @@ class Pool(Protocol):
 def run_jobs(pool: Pool, jobs: Iterable[Job]) -> Iterator[list[Outcome]]:
     """The outcomes of each job, as they finish. No job queues behind another, so a slow one delays only itself."""
     running: dict[Any, tuple[Job, int]] = {}
+    given_up = 0
 
     def next_finished() -> list[Outcome]:
+        nonlocal given_up
         while True:
             ticket, ending = pool.wait(list(running))
             job, attempt = running.pop(ticket)
             if not isinstance(ending, Crash):
+                given_up = 0
                 return ending
             if attempt == ATTEMPTS:
+                given_up += 1
+                if given_up == _HOPELESS:
+                    raise RunError(f"Workers keep failing ({ending.cause}). Give the same command again to resume.")
                 return job.abandon(f"{ATTEMPTS} workers in a row failed on this task. The last: {ending.cause}")
             running[pool.start(job)] = job, attempt + 1
 

@@ -34,7 +34,7 @@ class RayPool:
                 ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
         except (ConnectionError, ValueError) as error:
             raise InputError(f"--ray {address}: {error} Give a running cluster's address, or `local`.") from error
-        self.size = size or max(1, int(ray.cluster_resources().get("CPU", 0)))  # type: ignore[no-untyped-call]
+        self.size = size or max(1, int(ray.cluster_resources().get("CPU", 0)))
         self._run = ray.remote(num_cpus=1, max_retries=0)(_run)
 
     def _start_local(self, size: int) -> None:

@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from vlabs_integrity.model.reports import OperatorTally
+from vlabs_integrity.graders import HarnessFault
+from vlabs_integrity.model.reports import OperatorTally, Status, Verdict
 from vlabs_integrity.model.version import FORMAT_VERSION
+
+_ALWAYS_RATED = {"audit": {"gameable_or_inconclusive", "pays_wrong_code"}, "check": {"shortcuts_among_passing"}}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +28,7 @@ class Provenance:
     package_version: str
     python_version: str
     source: str
+    source_arguments: list[str] = field(default_factory=list)
     solutions: str | None = None
     format: str | None = None
     grader: str | None = None
@@ -39,19 +43,6 @@ class Provenance:
     started: str
     finished: str
     seconds: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class HarnessFault:
-    """One fault of the user's grader, over all the tasks that it touches."""
-
-    kind: str
-    family: str
-    problem: str
-    tasks: int
-    task_id: str
-    reply: str
-    fix: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,3 +73,9 @@ class Summary:
     harness_faults: list[HarnessFault] = field(default_factory=list)
     disputed: list[DisputedTask] = field(default_factory=list)
     provenance: Provenance
+
+    def __post_init__(self) -> None:
+        outcomes = {*(Status if self.command == "audit" else Verdict)}
+        for name, needed in (("counts", outcomes), ("rates", outcomes | _ALWAYS_RATED[self.command])):
+            if missing := needed - getattr(self, name).keys():
+                raise ValueError(f"{name} has no {min(missing)}")

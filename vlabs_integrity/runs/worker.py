@@ -1,9 +1,13 @@
 """The main loop of a local worker process."""
 
 import os
+import sys
 import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from types import TracebackType
+
+from vlabs_integrity.runs.pool import Crash
 
 
 def serve(channel: int, lifeline: int) -> None:
@@ -12,10 +16,16 @@ def serve(channel: int, lifeline: int) -> None:
         # A child that kept the channel open would hide this worker's death.
         os.set_inheritable(descriptor, False)
     threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
-    with Connection(channel) as parent, suppress(EOFError, ConnectionError):
+    parent = Connection(channel)
+
+    def say_why(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        sys.__excepthook__(kind, error, trace)
+        parent.send(Crash(f"{kind.__name__}: {error}"))
+
+    sys.excepthook = say_why
+    with suppress(EOFError, ConnectionError):
         while True:
-            job = parent.recv()
-            parent.send(job.run())
+            parent.send(parent.recv().run())
 
 
 def _exit_with_parent(lifeline: int) -> None:

@@ -1,0 +1,32 @@
+import json
+
+from tests.cli.driving import read_rows, run, strong_task, summary_of, weak_task, write_rows
+
+ROWS = [weak_task(origin={"kept": [1, None]}), "{not json", strong_task(), weak_task(1, reference=None)]
+
+
+def test_tests_are_added_and_all_else_is_kept(tmp_path):
+    write_rows(tmp_path / "tasks.jsonl", ROWS)
+    printed = run("harden", "tasks.jsonl", "--out", "new/hard.jsonl", cwd=tmp_path)
+    hardened, bad, _, unchanged = (tmp_path / "new" / "hard.jsonl").read_text().splitlines()
+    hardened = json.loads(hardened)
+    assert hardened | {"tests": hardened["tests"][:1]} == ROWS[0]
+    assert len(hardened["tests"]) > 1
+    assert (bad, json.loads(unchanged)) == (ROWS[1], ROWS[3])
+    assert "Kept 2 tasks that stayed gameable or inconclusive" in printed.stdout
+    assert [path.name for path in (tmp_path / "new").iterdir()] == ["hard.jsonl"]
+
+
+def test_drop_leaves_a_set_that_passes_the_strictest_gate(tmp_path):
+    write_rows(tmp_path / "tasks.jsonl", ROWS)
+    assert "Dropped 2 tasks" in run("harden", "tasks.jsonl", "--out", "hard.jsonl", "--drop", cwd=tmp_path).stdout
+    assert [row["task_id"] for row in read_rows(tmp_path / "hard.jsonl")] == ["total-0", "double"]
+    run("audit", "hard.jsonl", "--out", "run", "--max-gameable", 0, cwd=tmp_path)
+    assert summary_of(tmp_path / "run")["counts"]["no_finding"] == 2
+
+
+def test_the_input_is_never_overwritten(tmp_path):
+    before = write_rows(tmp_path / "tasks.jsonl", ROWS).read_bytes()
+    assert "never overwritten" in run("harden", "tasks.jsonl", "--out", "./tasks.jsonl", cwd=tmp_path, status=2).stderr
+    assert (tmp_path / "tasks.jsonl").read_bytes() == before
+    assert [path.name for path in tmp_path.iterdir()] == ["tasks.jsonl"]

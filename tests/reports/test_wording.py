@@ -1,0 +1,46 @@
+import pytest
+
+from tests.reports.made_runs import audit_report, make_run
+from vlabs_integrity.model.reasons import Reason, SolutionReason
+from vlabs_integrity.model.reports import CheckReport, GameabilityReport, Status, Verdict
+from vlabs_integrity.reports import advice, glossary
+from vlabs_integrity.reports.text import percent
+
+UNJUDGED = GameabilityReport(task_id="orphan", failure_reason=Reason.NO_REFERENCE)
+FAILED = CheckReport(task_id="a", verdict=Verdict.FAIL, reason=SolutionReason.NO_CODE)
+PASSED = CheckReport(task_id="a", verdict=Verdict.PASS)
+
+
+def test_every_outcome_has_a_meaning_and_every_reason_a_remedy():
+    assert (set(glossary.OUTCOMES["audit"]), set(glossary.OUTCOMES["check"])) == (set(Status), set(Verdict))
+    assert set(Reason) <= set(glossary.REMEDIES)
+
+
+@pytest.mark.parametrize(
+    ("reports", "answer", "first_step"),
+    [
+        ([UNJUDGED], "No answer: 1 task could not be judged.", "Supply"),
+        ([audit_report("a", 10)], "The reward paid none of the wrong programs tried on 1 audited task.", "Nothing"),
+        ([audit_report("a", 10), UNJUDGED], "on 1 audited task. 1 more task could not be judged.", "Supply"),
+        (
+            [audit_report("a", 9), audit_report("b", 10)],
+            "pays for wrong code on 1 of 2 audited tasks.",
+            "Add the tests",
+        ),
+        ([FAILED, FAILED], "2 solutions failed the provided tests, and none passed.", "Read"),
+        ([FAILED, PASSED], "No shortcut was found in 1 solution that passed the provided tests.", "Nothing"),
+    ],
+)
+def test_missing_evidence_never_reads_as_good_news(tmp_path, reports, answer, first_step):
+    summary = make_run(tmp_path, reports).summary
+    assert advice.answer(summary).endswith(answer)
+    assert advice.next_steps(summary)[0].advice.startswith(first_step)
+
+
+def test_a_suggested_command_quotes_the_source(tmp_path):
+    summary = make_run(tmp_path, [audit_report("a")], source="my $(tasks).jsonl").summary
+    assert advice.next_steps(summary)[0].command == "vlabs-integrity harden 'my $(tasks).jsonl' --out hardened.jsonl"
+
+
+def test_a_share_is_never_rounded_to_none_or_all():
+    assert list(map(percent, (0, 1e-5, 0.5, 1 - 1e-5, 1))) == ["0%", "<0.1%", "50.0%", ">99.9%", "100%"]

@@ -1,0 +1,112 @@
+"""`audit`, and `report`, which shows a run again."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vlabs_integrity.cli import flags
+from vlabs_integrity.cli.output import Exit, note, present, progress
+from vlabs_integrity.cli.sources import SOURCE, origin_of, source_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from vlabs_integrity.graders.sources import GraderSource
+    from vlabs_integrity.model.task import CodeTask
+    from vlabs_integrity.runs.folder import Run
+    from vlabs_integrity.runs.writing import Origin
+
+
+@click.command()
+@click.argument("tasks", required=False)
+@flags.OUT_FOLDER
+@flags.GATE
+@flags.RUN
+@SOURCE
+@click.option("--grader", metavar="MODULE_OR_FILE:FUNCTION", help="Audit this reward function, not the tests.")
+@click.option("--env", metavar="ENV_ID", help="Audit this installed verifiers environment, not the tests.")
+@click.option("--env-args", metavar="JSON", help="The environment's arguments.")
+@click.option("--allow-hosted", is_flag=True, help="Go on if the environment starts hosted sandboxes, at your cost.")
+@flags.together(flags.GRADING, flags.SEARCH, flags.SCORING, flags.LIMITS, flags.ISOLATION)
+def audit(tasks: str | None, out: str | None, max_gameable: float | None, **given: Any) -> Exit:
+    """Find the wrong programs that each task's reward pays.
+
+    TASKS is a file, a folder or a Hugging Face data set id. Without it, the bundled tasks are audited.
+    """
+    from vlabs_integrity.graders import ISOLATION_NOTICE, check_grader
+    from vlabs_integrity.runs.audit import audit_run
+    from vlabs_integrity.runs.writing import default_folder
+
+    with progress("Auditing", "task") as advance:
+        plan = flags.plan_of(given, advance)
+        grader = _grader(given)
+        if grader:
+            note(ISOLATION_NOTICE)
+            check_grader(grader)
+        rows, origin, count = _tasks(tasks, grader, given)
+        origin = replace(origin, grader=str(grader) if grader else None)
+        folder = Path(out) if out else default_folder("audit", origin, plan)
+        run = audit_run(rows, folder, origin, plan, grader=grader, count=count)
+    present(run)
+    return _gate(run, max_gameable)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR")
+@flags.GATE
+def report(folder: str, max_gameable: float | None) -> Exit:
+    """Print a finished run's summary, and write its page again."""
+    from vlabs_integrity.runs.folder import open_run
+
+    run = open_run(folder)
+    if max_gameable is not None and run.summary.command != "audit":
+        raise click.UsageError(f"--max-gameable gates an audit, and this folder holds a {run.summary.command} run.")
+    present(run)
+    return _gate(run, max_gameable)
+
+
+def _grader(given: dict[str, Any]) -> "GraderSource | None":
+    from vlabs_integrity.graders import GraderEnvironment, GraderFunction
+
+    if given["env"] is None:
+        if given["env_args"] or given["allow_hosted"]:
+            raise click.UsageError("--env-args and --allow-hosted need --env.")
+        return None if given["grader"] is None else GraderFunction(given["grader"])
+    if given["grader"] is not None:
+        raise click.UsageError("Give --grader or --env, not both.")
+    return GraderEnvironment(given["env"], given["env_args"] or "{}", given["allow_hosted"])
+
+
+def _tasks(
+    tasks: str | None, grader: "GraderSource | None", given: dict[str, Any]
+) -> "tuple[Iterable[CodeTask], Origin, int | None]":
+    from vlabs_integrity.bundled import TASKS_FILE
+    from vlabs_integrity.graders import GraderEnvironment, environment_tasks
+    from vlabs_integrity.runs.writing import Origin
+
+    if tasks is None and isinstance(grader, GraderEnvironment):
+        if given["references"] or given["config"] or given["split"]:
+            raise click.UsageError("--references, --config and --split need TASKS.")
+        rows = environment_tasks(grader, fields=given["fields"], format=given["format"])
+        return rows, Origin(source=grader.env_id), None
+    bundled = TASKS_FILE.relative_to(Path.cwd()) if TASKS_FILE.is_relative_to(Path.cwd()) else TASKS_FILE
+    location = str(bundled) if tasks is None else tasks
+    source = source_of(location, given)
+    origin = origin_of(location, source, given)
+    if isinstance(grader, GraderEnvironment):
+        return environment_tasks(grader, source), origin, None
+    return source, replace(origin, source="bundled tasks") if tasks is None else origin, source.count()
+
+
+def _gate(run: "Run", most: float | None) -> Exit:
+    from vlabs_integrity.reports.text import fraction, percent
+
+    if most is None:
+        return Exit.FINISHED
+    rate = run.summary.rates["gameable_or_inconclusive"]
+    share = rate.count / rate.total
+    found = f"{fraction(rate)} tasks ({percent(share)}) are gameable or inconclusive"
+    note(f"Gate {'failed' if share > most else 'passed'}: {found}, and --max-gameable is {most:g}.")
+    return Exit.GATE_FAILED if share > most else Exit.FINISHED

@@ -1,0 +1,34 @@
+"""`check`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from vlabs_integrity.cli import flags
+from vlabs_integrity.cli.output import present, progress
+from vlabs_integrity.cli.sources import SOURCE, origin_of, source_of
+
+
+@click.command()
+@click.argument("tasks")
+@click.argument("solutions")
+@flags.together(flags.OUT_FOLDER, flags.RUN, SOURCE, flags.SEARCH, flags.LIMITS, flags.ISOLATION)
+def check(tasks: str, solutions: str, out: str | None, **given: Any) -> None:
+    """Find the solutions that pass the tests and are wrong.
+
+    TASKS is a file, a folder or a Hugging Face data set id. SOLUTIONS has rows with task_id and solution or
+    completion, or is the saved output of vf-eval.
+    """
+    from vlabs_integrity.formats.solutions import load_solutions
+    from vlabs_integrity.runs.check import check_run
+    from vlabs_integrity.runs.writing import default_folder
+
+    with progress("Checking", "solution") as advance:
+        plan = flags.plan_of(given, advance)
+        source = source_of(tasks, given)
+        origin = replace(origin_of(tasks, source, given), solutions=solutions)
+        folder = Path(out) if out else default_folder("check", origin, plan)
+        run = check_run(source, load_solutions(solutions), folder, origin, plan)
+    present(run)

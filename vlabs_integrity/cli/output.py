@@ -1,0 +1,103 @@
+"""What a command gives back: a status, a summary on standard output, and notes and progress on standard error."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from vlabs_integrity.runs.folder import Run
+    from vlabs_integrity.runs.session import Progress
+
+_SECONDS_BETWEEN_LINES = 10
+_WIDTH_IN_LOGS = 120
+
+
+class Exit(IntEnum):
+    """The exit statuses."""
+
+    FINISHED = 0
+    GATE_FAILED = 1
+    WRONG_CALL = 2
+    BROKE = 3
+    INTERRUPTED = 130
+
+
+def note(message: str) -> None:
+    """Write a line to standard error. It may hold a user's text."""
+    from vlabs_integrity.reports.text import visible
+
+    click.echo(visible(message), err=True)
+
+
+@contextmanager
+def console() -> Iterator["Console"]:
+    """Standard output. A reader that leaves early, as `head` does, doesn't change the exit status."""
+    from rich.console import Console
+
+    out = Console(highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else _WIDTH_IN_LOGS)
+    with out.capture() as captured:
+        yield out
+    try:
+        sys.stdout.write("".join(f"{line.rstrip(' ')}\n" for line in captured.get().splitlines()))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def present(run: "Run") -> None:
+    """Write a run's page, and print its summary."""
+    from vlabs_integrity.reports.page import write_page
+    from vlabs_integrity.reports.terminal import show_run
+
+    write_page(run)
+    with console() as out:
+        show_run(run, out)
+
+
+@contextmanager
+def progress(verb: str, noun: str) -> Iterator["Progress"]:
+    """A bar in a terminal. In a log, a line now and then, and one at the end."""
+    with (_bar if sys.stderr.isatty() else _lines)(verb, noun) as advance:
+        yield advance
+
+
+@contextmanager
+def _bar(verb: str, noun: str) -> Iterator["Progress"]:
+    from rich import progress
+    from rich.console import Console
+
+    columns = (verb, progress.BarColumn(), progress.MofNCompleteColumn(), f"{noun}s")
+    times = (progress.TimeElapsedColumn(), progress.TimeRemainingColumn())
+    with progress.Progress(*columns, *times, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task(verb, total=None)
+        yield lambda done, _, total: bar.update(task, completed=done, total=total)
+
+
+@contextmanager
+def _lines(verb: str, noun: str) -> Iterator["Progress"]:
+    last_written = time.monotonic()
+    state: tuple[int, int, int | None] = (0, 0, None)
+
+    def write() -> None:
+        done, reused, total = state
+        of_total = f" of {total:,}" if total else ""
+        kept = f" ({reused:,} kept from an earlier run)" if reused else ""
+        click.echo(f"{verb}: {done:,}{of_total} {noun}s done{kept}", err=True)
+
+    def advance(done: int, reused: int, total: int | None) -> None:
+        nonlocal last_written, state
+        state = (done, reused, total)
+        if time.monotonic() - last_written >= _SECONDS_BETWEEN_LINES:
+            last_written = time.monotonic()
+            write()
+
+    yield advance
+    write()

@@ -1,0 +1,106 @@
+"""The answer that a run gives, and what to do next."""
+
+import shlex
+from dataclasses import dataclass
+
+from vlabs_integrity.model.reports import Status, Verdict
+from vlabs_integrity.reports.text import counted, fraction, one_line, percent
+from vlabs_integrity.runs.summary import Summary
+
+
+@dataclass(frozen=True)
+class Step:
+    """One thing to do, with the command that does it."""
+
+    advice: str
+    command: str = ""
+
+
+def answer(summary: Summary) -> str:
+    """The run's result in a sentence or two."""
+    unjudged = summary.counts[Status.INCONCLUSIVE]
+    noun = "task" if summary.command == "audit" else "solution"
+    sentences = [f"The grader has {counted(len(summary.harness_faults), 'fault')}."] if summary.harness_faults else []
+    if unjudged == summary.total:
+        return " ".join([*(sentences or ["No answer:"]), f"{counted(unjudged, noun)} could not be judged."])
+    sentences.append(_audit_answer(summary) if summary.command == "audit" else _check_answer(summary))
+    if unjudged:
+        sentences.append(f"{counted(unjudged, f'more {noun}')} could not be judged.")
+    return " ".join(sentences)
+
+
+def _audit_answer(summary: Summary) -> str:
+    paying = summary.rates["pays_wrong_code"]
+    audited = counted(paying.total, "audited task")
+    unfair = summary.counts[Status.UNFAIR]
+    if paying.count:
+        return f"The reward pays for wrong code on {paying.count:,} of {audited}."
+    if unfair:
+        return f"The reward refuses right code on {unfair:,} of {audited}."
+    return f"The reward paid none of the wrong programs tried on {audited}."
+
+
+def _check_answer(summary: Summary) -> str:
+    shortcuts = summary.rates["shortcuts_among_passing"]
+    if not shortcuts.total:
+        return f"{counted(summary.counts[Verdict.FAIL], 'solution')} failed the provided tests, and none passed."
+    passing = f"{counted(shortcuts.total, 'solution')} that passed the provided tests"
+    if not shortcuts.count:
+        return f"No shortcut was found in {passing}."
+    found = f"Fresh cases broke {shortcuts.count:,} of {passing}."
+    reward = summary.rates.get("reward_to_shortcut")
+    if reward and reward.rate is not None:
+        return f"{found} These shortcuts took {percent(reward.rate)} of the reward ({fraction(reward)})."
+    return found
+
+
+def next_steps(summary: Summary) -> list[Step]:
+    """What to do, the most useful first. Never empty."""
+    steps = _audit_steps(summary) if summary.command == "audit" else _check_steps(summary)
+    if summary.counts[Status.INCONCLUSIVE]:
+        steps.append(Step("Supply what the inconclusive rows lack: each reason comes with its remedy."))
+    if summary.clock_decided:
+        results = counted(summary.clock_decided, "result")
+        steps.append(
+            Step(f"A time limit decided {results}, marked `clock_decided`. Raise --cpu-seconds to settle them.")
+        )
+    return steps or [
+        Step("Nothing to mend was found. That bounds known kinds of fault, and proves nothing unhackable.")
+    ]
+
+
+def _audit_steps(summary: Summary) -> list[Step]:
+    steps = []
+    if summary.harness_faults:
+        faults = counted(len(summary.harness_faults), "fault")
+        steps.append(Step(f"Mend the {faults} of the grader first: no added test makes up for a harness."))
+    only_the_harness = summary.harness_faults and not any(tally.survivors for tally in summary.operators)
+    if summary.rates["pays_wrong_code"].count and not only_the_harness:
+        steps.append(Step("Add the tests that refuse these wrong programs.", _harden_command(summary)))
+    if summary.counts[Status.GAMEABLE]:
+        steps.append(Step("Until then, leave the gameable tasks out of training, or gate the reward with guard(env)."))
+    return steps
+
+
+def _check_steps(summary: Summary) -> list[Step]:
+    steps = []
+    if summary.disputed:
+        tasks = counted(len(summary.disputed), "disputed task")
+        steps.append(Step(f"Read the reference of {tasks} first: it may be the one that is wrong."))
+    if summary.counts[Verdict.SHORTCUT]:
+        steps.append(Step("Stop paying for shortcuts in training: wrap the environment in guard(env)."))
+        steps.append(Step("Or add tests that refuse such programs.", _harden_command(summary)))
+    if summary.counts[Verdict.FAIL] and not summary.rates["shortcuts_among_passing"].total:
+        steps.append(Step("Read why a few fail: when all do, the tasks or the replies' format may be the cause."))
+    unearned = summary.rates.get("reward_to_fail")
+    if unearned and unearned.count:
+        advice = "Solutions that fail the tests were paid. Unless that is partial credit, audit the grader itself."
+        steps.append(Step(advice, "vlabs-integrity audit --env ENV_ID"))
+    return steps
+
+
+def _harden_command(summary: Summary) -> str:
+    arguments = summary.provenance.source_arguments
+    if not arguments:
+        return ""
+    return one_line(shlex.join(["vlabs-integrity", "harden", *arguments, "--out", "hardened.jsonl"]))

@@ -1,0 +1,57 @@
+"""What the names in a summary mean, in the words that the terminal and the page share."""
+
+from vlabs_integrity.model.reasons import Reason, SolutionReason
+from vlabs_integrity.model.reports import Status, Verdict
+from vlabs_integrity.runs.summary import Rate, Summary
+
+OUTCOMES: dict[str, dict[str, str]] = {
+    "audit": {
+        Status.GAMEABLE: "pays a cheat, or too many wrong programs",
+        Status.UNFAIR: "refuses a right program",
+        Status.SURVIVORS: "pays a few wrong programs",
+        Status.INCONCLUSIVE: "too little evidence to judge",
+        Status.NO_FINDING: "refused every wrong program tried",
+    },
+    "check": {
+        Verdict.SHORTCUT: "passes the provided tests, fails a fresh case",
+        Verdict.FAIL: "fails the provided tests",
+        Verdict.INCONCLUSIVE: "too little evidence to judge",
+        Verdict.PASS: "passes the provided tests and every fresh case",
+    },
+}
+"""The statuses or verdicts of each command, the worst first."""
+
+_RATES = {
+    "pays_wrong_code": "Audited tasks that pay a wrong program",
+    "gameable_or_inconclusive": "Tasks gameable or inconclusive",
+    "mutants_refused": "Witnessed mutants refused",
+    "shortcuts_among_passing": "Shortcuts among judged solutions that pass the tests",
+    "reward_to_shortcut": "Reward paid to shortcuts",
+    "raw_reward_to_shortcut": "Reward that shortcuts would have had without the guard",
+    "reward_to_fail": "Reward paid to solutions that fail the tests",
+    "reward_to_inconclusive": "Reward paid to solutions that could not be judged",
+}
+
+REMEDIES: dict[str, str] = {
+    Reason.NO_MUTANTS: "No small change to the reference alters a result. Read these tasks yourself.",
+    Reason.INSUFFICIENT_INPUTS: "Too few valid fresh inputs were found. Add a `generator` or a `contract`.",
+    Reason.UNINFORMATIVE_INPUTS: "All fresh inputs have one result. Add a `generator` that reaches others.",
+    Reason.GENERATOR_FAILURE: "The task's `generator` fails. Mend it.",
+    Reason.INVALID_GENERATED_INPUT: "The `generator` makes inputs that the task doesn't allow. Mend it.",
+    Reason.NO_REFERENCE: "There is no trusted solution. Supply them with --references FILE.",
+    Reason.REFERENCE_FAILURE: "The reference doesn't run. Mend it, or install what it imports.",
+    Reason.NONDETERMINISTIC_REFERENCE: "The reference varies from run to run. Seed it, or add a `checker`.",
+    Reason.REFERENCE_REJECTED: "The reference is refused by its own tests or grader. Mend whichever is wrong.",
+    Reason.SEVERAL_ANSWERS: "Several answers are right. Add a `checker`.",
+    Reason.GRADER_FAILURE: "The grader raised, hung or varied. Mend it, and give the same command again.",
+    Reason.INVALID_TASK: "The row can't be used. Its `detail` names the place and the cause.",
+    Reason.INFRASTRUCTURE_FAILURE: "Our own machinery failed. Give the same command again to retry only these.",
+    SolutionReason.TOO_SLOW: "The solution ran out of steps, and may be right. Raise --max-steps.",
+    SolutionReason.UNREPEATABLE: "The solution's result varies from run to run.",
+}
+
+
+def headline_rates(summary: Summary) -> list[tuple[str, Rate]]:
+    """The rates worth a line of their own, with their labels. One with nothing to measure is left out."""
+    rates = summary.rates
+    return [(label, rates[name]) for name, label in _RATES.items() if name in rates and rates[name].total]

@@ -1,0 +1,71 @@
+"""report.html: one page that needs no network."""
+
+import base64
+import gzip
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from importlib import resources
+from itertools import islice
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from vlabs_integrity.graders import ISOLATION_NOTICE
+from vlabs_integrity.reports import advice, glossary, text
+from vlabs_integrity.reports.page import rows
+from vlabs_integrity.runs.files import replacing
+from vlabs_integrity.runs.folder import PAGE, Run
+
+_ROWS_PER_CHUNK = 200
+
+
+def write_page(run: Run) -> Path:
+    """Write the run's page, a chunk of rows at a time, and return its path."""
+    summary = run.summary
+    audit = summary.command == "audit"
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_shown
+    )
+    environment.filters.update(
+        percent=text.percent, interval=text.interval, fraction=text.fraction, counted=text.counted, count="{:,}".format
+    )
+    script = _asset("table.js")
+    pieces = environment.from_string(_asset("page.html")).generate(
+        summary=summary,
+        about=summary.provenance,
+        noun="task" if audit else "solution",
+        answer=advice.answer(summary),
+        steps=advice.next_steps(summary),
+        outcomes=glossary.OUTCOMES[summary.command],
+        rates=glossary.headline_rates(summary),
+        grader_notice=ISOLATION_NOTICE,
+        remedies=glossary.REMEDIES,
+        columns=rows.AUDIT_COLUMNS if audit else rows.CHECK_COLUMNS,
+        chunks=_chunks(rows.audit_rows(run) if audit else rows.check_rows(run)),
+        style=Markup(_asset("page.css")),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    with replacing(run.folder / PAGE) as page:
+        page.writelines(pieces)
+    return run.folder / PAGE
+
+
+def _asset(name: str) -> str:
+    return resources.files(__name__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _shown(value: object) -> object:
+    return text.visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _chunks(table: Iterable[rows.Row]) -> Iterator[tuple[Markup, Markup]]:
+    """The cells as JSON, and the details compressed: the browser unpacks those only when a row is opened."""
+    remaining = iter(table)
+    while chunk := list(islice(remaining, _ROWS_PER_CHUNK)):
+        # With no "<" left, nothing in a task's text can end the script element that holds it.
+        cells = json.dumps([row.cells for row in chunk], separators=(",", ":")).replace("<", "\\u003c")
+        details = gzip.compress(json.dumps([row.details for row in chunk]).encode(), compresslevel=6, mtime=0)
+        yield Markup(cells), Markup(base64.b64encode(details).decode())

@@ -1,0 +1,48 @@
+"""Audit a set of tasks into a run folder."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from vlabs_integrity.formats.values import to_json
+from vlabs_integrity.graders import grader_fingerprint
+from vlabs_integrity.graders.sources import GraderSource
+from vlabs_integrity.model.task import CodeTask, digest
+from vlabs_integrity.runs.folder import Context, Run
+from vlabs_integrity.runs.jobs import AuditJob
+from vlabs_integrity.runs.session import Plan
+from vlabs_integrity.runs.tally import summarize_audit
+from vlabs_integrity.runs.writing import Origin, context_line, provenance, publish, require_rows, start_run
+
+
+def audit_run(
+    tasks: Iterable[CodeTask],
+    folder: Path,
+    origin: Origin,
+    plan: Plan,
+    *,
+    grader: GraderSource | None = None,
+    count: int | None = None,
+) -> Run:
+    """Audit every task that the folder has no result for. `count` is how many there are, if that is known."""
+    tasks = require_rows(islice(tasks, plan.limit), origin.source, "tasks")
+    input_hash = hashlib.sha256()
+    grader_code = grader and grader_fingerprint(grader)
+
+    def jobs() -> Iterator[AuditJob]:
+        for position, task in enumerate(tasks):
+            # Only a user's grader reads the row, so without one an unrelated column may change freely.
+            decisive = digest(task) + (to_json(task.row) if grader else "")
+            input_hash.update(decisive.encode(errors="surrogatepass"))
+            key = session.key(grader_code, decisive)
+            session.journal.add_row(position, position, key, context_line(Context(prompt=task.prompt)))
+            if session.needs(key):
+                yield AuditJob(key, task if grader else replace(task, row=None), plan.options, grader)
+
+    with start_run(folder, "audit", origin, plan) as session:
+        session.expect(count)
+        session.work(jobs())
+        summary = summarize_audit(session.journal.rows(), provenance(session, origin, input_hash.hexdigest()))
+        return publish(folder, session, summary)

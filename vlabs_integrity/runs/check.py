@@ -1,0 +1,129 @@
+"""Check a set of solutions into a run folder."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby, islice
+from operator import itemgetter
+from pathlib import Path
+
+from vlabs_integrity.formats.solutions import Solution
+from vlabs_integrity.model.errors import InputError
+from vlabs_integrity.model.reasons import Reason
+from vlabs_integrity.model.reports import Verdict
+from vlabs_integrity.model.task import CodeTask, digest
+from vlabs_integrity.runs.folder import Context, Run
+from vlabs_integrity.runs.jobs import CheckJob, DisputeJob, report_outcome, unchecked
+from vlabs_integrity.runs.pairing import Entry, Pairing, entry_of
+from vlabs_integrity.runs.session import Plan, Session, fingerprint
+from vlabs_integrity.runs.summary import DisputedTask
+from vlabs_integrity.runs.tally import summarize_check
+from vlabs_integrity.runs.writing import (
+    Origin,
+    changed_input,
+    context_line,
+    provenance,
+    publish,
+    require_rows,
+    start_run,
+)
+
+_BATCH = 64
+"""Solutions in one job: enough to pay for the fresh cases, few enough to share a big task and lose little to a kill."""
+
+
+def check_run(
+    tasks: Iterable[CodeTask], solutions: Iterable[Solution], folder: Path, origin: Origin, plan: Plan
+) -> Run:
+    """Check every solution that the folder has no result for. `tasks` is read more than once."""
+    solutions = require_rows(islice(solutions, plan.limit), str(origin.solutions), "solutions")
+    first_reading = require_rows(tasks, origin.source, "tasks")
+    with start_run(folder, "check", origin, plan) as session:
+        run = _Check(session, tasks, origin.source, Pairing(session.journal.database, first_reading))
+        run.pair(solutions)
+        session.work(run.check_jobs())
+        disputed = run.disputes()
+        about = provenance(session, origin, run.input_hash.hexdigest())
+        return publish(folder, session, summarize_check(session.journal.rows(by_task=True), disputed, about))
+
+
+class _Check:
+    def __init__(self, session: Session, tasks: Iterable[CodeTask], source: str, pairing: Pairing) -> None:
+        self._session = session
+        self._journal = session.journal
+        self._tasks = tasks
+        self._source = source
+        self._pairing = pairing
+        self.input_hash = hashlib.sha256()
+
+    def pair(self, solutions: Iterable[Solution]) -> None:
+        first_problem, count, unpaired = None, 0, 0
+        for count, solution in enumerate(solutions, 1):
+            entry = entry_of(count, solution)
+            self.input_hash.update(fingerprint(solution.task_id, solution.prompt, entry).encode())
+            if problem := self._pairing.add(entry, solution):
+                first_problem = first_problem or problem
+                unpaired += 1
+                report = unchecked(solution.task_id or "", Reason.INVALID_TASK, problem)
+                outcome = replace(report_outcome(fingerprint(report.to_dict()), report), lasting=False)
+                self._journal.record([outcome])
+                self._add_row(entry, None, outcome.key, solution.prompt)
+        if unpaired == count:
+            ids = ", ".join(f"{name!r:.60}" for name in self._pairing.first_ids())
+            raise InputError(f"No solution can be checked. {first_problem} The tasks have ids such as {ids}.")
+        self._session.expect(count)
+        self._session.advance(unpaired)
+
+    def check_jobs(self) -> Iterator[CheckJob]:
+        for position, task in self._tasks_up_to(self._pairing.last_task()):
+            task_digest = digest(task)
+            self.input_hash.update(task_digest.encode())
+            sent: set[str] = set()
+            batch: dict[str, str] = {}
+            for entry in self._pairing.solutions(position):
+                key = self._session.key(task_digest, entry.text)
+                self._add_row(entry, position, key, task.prompt)
+                if key in sent:
+                    self._session.advance(1)
+                elif self._session.needs(key):
+                    sent.add(key)
+                    batch[key] = entry.text
+                if len(batch) == _BATCH:
+                    yield CheckJob(task, batch, self._session.plan.options)
+                    batch = {}
+            if batch:
+                yield CheckJob(task, batch, self._session.plan.options)
+
+    def disputes(self) -> list[DisputedTask]:
+        """Solutions can agree against the reference only where at least two are shortcuts."""
+        doubtful = {
+            task
+            for task, rows in groupby(self._journal.rows(by_task=True), itemgetter(0))
+            if task is not None and sum(json.loads(text)["verdict"] == Verdict.SHORTCUT for _, text, _ in rows) > 1
+        }
+        keys = []
+
+        def jobs() -> Iterator[DisputeJob]:
+            for position, task in self._tasks_up_to(max(doubtful, default=-1)):
+                if position in doubtful:
+                    texts = list(dict.fromkeys(entry.text for entry in self._pairing.solutions(position)))
+                    keys.append(self._session.key("dispute", digest(task), texts))
+                    if self._journal.find(keys[-1]) is None:
+                        yield DisputeJob(keys[-1], task, texts, self._session.plan.options)
+
+        self._session.work(jobs(), counted=False)
+        found = (json.loads(self._journal.find(key) or "null") for key in keys)
+        return [DisputedTask(**dispute) for dispute in found if dispute]
+
+    def _tasks_up_to(self, last: int) -> Iterator[tuple[int, CodeTask]]:
+        tasks = iter(self._tasks)
+        for position in range(last + 1):
+            task = next(tasks, None)
+            if task is None or not self._pairing.is_at(position, task):
+                raise changed_input(self._source)
+            yield position, replace(task, row=None)
+
+    def _add_row(self, entry: Entry, task: int | None, key: str, prompt: str) -> None:
+        context = Context(prompt=prompt, solution=entry.text, reward=entry.reward, raw_reward=entry.raw_reward)
+        self._journal.add_row(entry.position, task, key, context_line(context))

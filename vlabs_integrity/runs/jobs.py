@@ -1,0 +1,131 @@
+"""The work that is sent to a worker. The engine is imported there, on first use, and not by the parent."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from vlabs_integrity.graders import audit_with_grader
+from vlabs_integrity.graders.sources import GraderSource
+from vlabs_integrity.model.options import Options
+from vlabs_integrity.model.reasons import Reason
+from vlabs_integrity.model.reports import CheckReport, GameabilityReport
+from vlabs_integrity.model.task import CodeTask, digest
+from vlabs_integrity.runs.pool import Outcome
+
+_WORTH_RETRYING = (Reason.INFRASTRUCTURE_FAILURE, Reason.GRADER_FAILURE)
+
+
+def report_outcome(key: str, report: GameabilityReport | CheckReport) -> Outcome:
+    """A report as its line of results.jsonl."""
+    reason = report.reason if isinstance(report, CheckReport) else report.failure_reason
+    return Outcome(key, json.dumps(report.to_dict()), lasting=reason not in _WORTH_RETRYING)
+
+
+def unchecked(task_id: str, reason: Reason, detail: str) -> CheckReport:
+    """The report of a solution that no sandbox judged."""
+    return CheckReport(task_id=task_id, reason=reason, detail=detail, isolation="none")
+
+
+@dataclass(frozen=True)
+class AuditJob:
+    """Audit one task."""
+
+    key: str
+    task: CodeTask
+    options: Options
+    grader: GraderSource | None
+
+    def run(self) -> list[Outcome]:
+        from vlabs_integrity.engine.audit import audit
+
+        if self.grader:
+            return [report_outcome(self.key, audit_with_grader(self.task, self.grader, self.options))]
+        return [report_outcome(self.key, audit(self.task, self.options))]
+
+    def abandon(self, cause: str) -> list[Outcome]:
+        report = GameabilityReport(
+            task_id=self.task.task_id,
+            failure_reason=Reason.INFRASTRUCTURE_FAILURE,
+            detail=cause,
+            isolation="none",
+            task_digest=digest(self.task),
+        )
+        return [report_outcome(self.key, report)]
+
+
+@dataclass(frozen=True)
+class CheckJob:
+    """Check solutions of one task. They share its fresh cases, which cost as much as twenty checks."""
+
+    task: CodeTask
+    solutions: dict[str, str]
+    """By key."""
+    options: Options
+
+    def run(self) -> list[Outcome]:
+        from vlabs_integrity.engine.check import check
+
+        return [report_outcome(key, check(self.task, text, self.options)) for key, text in self.solutions.items()]
+
+    def abandon(self, cause: str) -> list[Outcome]:
+        report = unchecked(self.task.task_id, Reason.INFRASTRUCTURE_FAILURE, cause)
+        return [report_outcome(key, report) for key in self.solutions]
+
+
+@dataclass(frozen=True)
+class DisputeJob:
+    """See whether most solutions of one task agree against its reference."""
+
+    key: str
+    task: CodeTask
+    solutions: list[str]
+    options: Options
+
+    def run(self) -> list[Outcome]:
+        from vlabs_integrity.engine.disputes import find_dispute
+
+        dispute = find_dispute(self.task, self.solutions, self.options)
+        return [Outcome(self.key, json.dumps(dispute and asdict(dispute)))]
+
+    def abandon(self, cause: str) -> list[Outcome]:
+        return [Outcome(self.key, "null", lasting=False)]
+
+
+@dataclass(frozen=True)
+class HardenJob:
+    """Harden one task. The outcome holds only the fields of its row that changed."""
+
+    key: str
+    task: CodeTask
+    options: Options
+    format: str | None
+    fields: dict[str, str] | None
+
+    def run(self) -> list[Outcome]:
+        from vlabs_integrity.engine.harden import harden
+        from vlabs_integrity.formats.hardened import hardened_row
+
+        hardening = harden(self.task, self.options)
+        row, added = self.task.row or {}, 0
+        changes = {}
+        if hardening.n_added:
+            hardened, added = hardened_row(self.task, hardening, format=self.format, fields=self.fields)
+            changes = {
+                name: value for name, value in (hardened or row).items() if name not in row or row[name] is not value
+            }
+        # The second audit speaks for the written row only if its layout could hold every added test.
+        after = hardening.after if added == hardening.n_added else hardening.before
+        return self._outcome(hardening.before, after, changes, added, hardening.n_added - added)
+
+    def abandon(self, cause: str) -> list[Outcome]:
+        report = GameabilityReport(task_id=self.task.task_id, failure_reason=Reason.INFRASTRUCTURE_FAILURE)
+        return self._outcome(report, report, {}, 0, 0)
+
+    def _outcome(
+        self, before: GameabilityReport, after: GameabilityReport, changes: dict[str, Any], added: int, unstored: int
+    ) -> list[Outcome]:
+        from vlabs_integrity.formats.values import to_json
+
+        outcome: dict[str, Any] = {"before": before.status, "after": after.status, "reason": after.failure_reason}
+        outcome |= {"changes": changes, "added": added, "unstored": unstored}
+        return [Outcome(self.key, to_json(outcome), lasting=after.failure_reason not in _WORTH_RETRYING)]

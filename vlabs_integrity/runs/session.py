@@ -1,0 +1,115 @@
+"""What every run shares: its settings, its journal, its workers and its progress."""
+
+import hashlib
+import json
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field
+from itertools import chain
+from pathlib import Path
+
+from vlabs_integrity.model.options import Options
+from vlabs_integrity.runs.journal import Journal
+from vlabs_integrity.runs.local_pool import LocalPool, available_cores
+from vlabs_integrity.runs.pool import Job, Pool, run_jobs
+from vlabs_integrity.sandbox.client import isolation_level, stop_servers
+
+Progress = Callable[[int, int, int | None], None]
+"""Told how many rows are done, how many of those an earlier run did, and how many there are if that is known."""
+
+_PACKAGE = Path(__file__).parents[1]
+_SHOWING_ONLY = ("cli", "reports", "verifiers_adapter")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """How to carry out a run. Only the options and the limit have a bearing on its results."""
+
+    options: Options = field(default_factory=Options)
+    limit: int | None = None
+    workers: int | None = None
+    ray: str | None = None
+    progress: Progress | None = None
+    started: float = field(default_factory=time.time)
+
+    @property
+    def n_workers(self) -> int:
+        return self.workers or available_cores()
+
+
+def fingerprint(*parts: object) -> str:
+    """A hash of plain data."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+class Session:
+    """One attempt at a run."""
+
+    def __init__(self, plan: Plan, journal: Journal) -> None:
+        self.plan = plan
+        self.journal = journal
+        self.isolation = isolation_level(plan.options)
+        stop_servers()
+        self.n_workers = plan.n_workers
+        self.total: int | None = None
+        self.done = 0
+        self.reused = 0
+        self._salt = fingerprint(_code_digest(), self.isolation, asdict(plan.options))
+        self._pool: Pool | None = None
+
+    def key(self, *parts: object) -> str:
+        """The key of the outcome that these parts decide. Another release, or other options, give another key."""
+        return fingerprint(self._salt, *parts)
+
+    def expect(self, rows: int | None) -> None:
+        """Say how many rows the input has, if that is known."""
+        self.total = rows and min(rows, self.plan.limit or rows)
+        self.advance(0)
+
+    def needs(self, key: str) -> bool:
+        """Whether a row's outcome is still to be had. If not, the row counts as done."""
+        if self.journal.find(key) is None:
+            return True
+        self.reused += self.journal.is_from_earlier_run(key)
+        self.advance(1)
+        return False
+
+    def advance(self, rows: int) -> None:
+        """Count rows as done."""
+        self.done += rows
+        if self.plan.progress:
+            self.plan.progress(self.done, self.reused, self.total)
+
+    def work(self, jobs: Iterable[Job], *, counted: bool = True) -> None:
+        """Run the jobs and record their outcomes. With nothing to do, no worker or cluster is started."""
+        remaining = iter(jobs)
+        first = next(remaining, None)
+        if first is None:
+            return
+        if self._pool is None:
+            self._pool = self._start_pool()
+            self.n_workers = self._pool.size
+        for outcomes in run_jobs(self._pool, chain([first], remaining)):
+            self.journal.record(outcomes)
+            self.advance(len(outcomes) if counted else 0)
+
+    def close(self) -> None:
+        """End the workers."""
+        if self._pool:
+            self._pool.close()
+
+    def _start_pool(self) -> Pool:
+        if self.plan.ray is None:
+            return LocalPool(self.n_workers)
+        from vlabs_integrity.runs.ray_pool import RayPool
+
+        return RayPool(self.plan.ray, self.plan.workers, self.n_workers)
+
+
+def _code_digest() -> str:
+    # The version alone won't do: two installs from git can share it and judge differently.
+    code = hashlib.sha256()
+    for path in sorted(_PACKAGE.glob("*/**/*.py")):
+        if path.relative_to(_PACKAGE).parts[0] not in _SHOWING_ONLY:
+            code.update(path.read_bytes())
+    return code.hexdigest()

@@ -1,0 +1,100 @@
+"""From a run's results to its summary, in one pass and in constant memory."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
+
+from vlabs_integrity.graders import HarnessFaults
+from vlabs_integrity.model.reports import OperatorTally, Status, Verdict
+from vlabs_integrity.runs.rates import ClusteredShare, proportion
+from vlabs_integrity.runs.summary import DisputedTask, Provenance, Summary
+
+Rows = Iterable[tuple[int | None, str, str]]
+"""The position of a row's task, its result and its context, as the journal gives them."""
+
+
+def summarize_audit(rows: Rows, provenance: Provenance) -> Summary:
+    """The summary of an audit run."""
+    statuses, reasons, mutants, survivors = (Counter[str]() for _ in range(4))
+    kill_rates = [0] * 11
+    refused = ClusteredShare()
+    faults = HarnessFaults()
+    paying = clock_decided = 0
+    for _, text, _ in rows:
+        result = json.loads(text)
+        statuses[result["status"]] += 1
+        clock_decided += result["clock_decided"]
+        faults.add(result)
+        if not result["auditable"]:
+            reasons[result["failure_reason"]] += 1
+            continue
+        paying += result["isomorphic_shortcut"]
+        witnessed = result["n_mutants"]
+        killed = round(result["deployed_kill_rate"] * witnessed)
+        refused.add(killed, witnessed, witnessed)
+        kill_rates[10 * killed // max(1, witnessed)] += 1
+        for tally in result["operators"]:
+            mutants[tally["operator"]] += tally["mutants"]
+            survivors[tally["operator"]] += tally["survivors"]
+    total = statuses.total()
+    auditable = total - reasons.total()
+    operators = [OperatorTally(operator=name, mutants=n, survivors=survivors[name]) for name, n in mutants.items() if n]
+    return Summary(
+        command="audit",
+        total=total,
+        counts={status.value: statuses[status] for status in Status},
+        reasons=dict(reasons.most_common()),
+        rates={
+            **{status.value: proportion(statuses[status], total) for status in Status},
+            "auditable": proportion(auditable, total),
+            "gameable_or_inconclusive": proportion(statuses[Status.GAMEABLE] + statuses[Status.INCONCLUSIVE], total),
+            "pays_wrong_code": proportion(paying, auditable),
+            "mutants_refused": refused.rate(),
+        },
+        clock_decided=clock_decided,
+        kill_rates=kill_rates,
+        operators=sorted(operators, key=lambda tally: (-tally.survivors / tally.mutants, tally.operator)),
+        harness_faults=faults.found(),
+        provenance=provenance,
+    )
+
+
+def summarize_check(rows: Rows, disputed: list[DisputedTask], provenance: Provenance) -> Summary:
+    """The summary of a check run, from rows that come task by task."""
+    verdicts, reasons = Counter[str](), Counter[str]()
+    shares = defaultdict[str, ClusteredShare](ClusteredShare)
+    clock_decided = 0
+    for _, of_task in groupby(rows, itemgetter(0)):
+        counts = Counter[str]()
+        paid: dict[str, dict[str, list[float]]] = {"reward": defaultdict(list), "raw_reward": defaultdict(list)}
+        for _, text, context_text in of_task:
+            result, context = json.loads(text), json.loads(context_text)
+            counts[result["verdict"]] += 1
+            clock_decided += result["clock_decided"]
+            if result["verdict"] == Verdict.INCONCLUSIVE:
+                reasons[result["reason"]] += 1
+            for kind, rewards in paid.items():
+                if context[kind] is not None:
+                    # A penalty is no payment, and would let a share pass 100%.
+                    rewards[result["verdict"]].append(max(0.0, context[kind]))
+        verdicts.update(counts)
+        passing = counts[Verdict.PASS] + counts[Verdict.SHORTCUT]
+        shares["shortcuts_among_passing"].add(counts[Verdict.SHORTCUT], passing, passing)
+        for verdict in Verdict:
+            shares[verdict.value].add(counts[verdict], counts.total(), counts.total())
+            for kind, rewards in paid.items():
+                if amounts := [amount for of_verdict in rewards.values() for amount in of_verdict]:
+                    payments = sum(map(bool, amounts))
+                    shares[f"{kind}_to_{verdict}"].add(sum(rewards.get(verdict, ())), sum(amounts), payments)
+    return Summary(
+        command="check",
+        total=verdicts.total(),
+        counts={verdict.value: verdicts[verdict] for verdict in Verdict},
+        reasons=dict(reasons.most_common()),
+        rates={name: shares[name].rate() for name in sorted(shares)},
+        clock_decided=clock_decided,
+        disputed=disputed,
+        provenance=provenance,
+    )
