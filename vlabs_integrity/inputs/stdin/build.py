@@ -21,7 +21,7 @@ from vlabs_integrity.inputs.stdin.layout import (
     evaluate,
     repeats,
 )
-from vlabs_integrity.inputs.stdin.plans import Arranged, Graph, Plan
+from vlabs_integrity.inputs.stdin.plans import Arranged, Graph, Plan, Planted
 from vlabs_integrity.inputs.stdin.rules import Evidence, Rule, uses
 
 MOST_TOKENS = 3000
@@ -68,6 +68,9 @@ class Recipe:
             else:
                 self.sources[next(n for n in order if structure.places[n].block is rule.block)].obey(rule)
         for plans in self.plans.values():
+            if planted := [plan for plan in plans if isinstance(plan, Planted)]:
+                letters = "".join(plan.letters for plan in planted if plan.name == planted[0].name)
+                plans[:] = [Planted(planted[0].name, letters), *(plan for plan in plans if plan not in planted)]
             plans.sort(key=lambda plan: isinstance(plan, Arranged) * (1 + (not getattr(plan, "order", 0))))
 
     def write(self, rng: Random, mood: Mood, given: Values | None = None) -> str | None:

@@ -15,9 +15,11 @@ _GUARANTEE = re.compile(
     re.IGNORECASE,
 )
 _RESTRICTIVE = re.compile(
-    r"\b(?:no two|no three|distinct|pairwise|unique|exactly one|at least one|always|never|valid|correct|polygon|divisor|divides|multiple of|"
-    r"will be equal|sorted|[ei]n?creasing order|[ae]scending order|clockwise|counterclockwise|convex|permutation|"
-    r"coincide|intersect|overlap|palindrome|prime|divisible|symmetric|is (?:even|odd))\b"
+    r"^(?:No|None|Neither)\b|\b(?:no two|no three|distinct|pairwise|unique|(?:are|all) different|exactly (?:one|once|twice)|"
+    r"at least (?:one|once|two)|always|never|there (?:is|are|will be) no|(?:cannot|can't|won't|will not) (?!exceed)|"
+    r"do(?:es)?(?: not|n't) (?!exceed|have to|need|matter|know)|valid(?! [ij]\b)|correct|polygon|divisor|divides|"
+    r"multiple of|will be equal|sorted|[ei]n?creasing order|[ae]scending order|clockwise|counterclockwise|convex|"
+    r"permutation|coincide|intersect|overlap|palindrome|prime|divisible|symmetric|is (?:even|odd))\b"
 )
 _HARMLESS = re.compile(
     r"leading zero|non-?empty|not empty|\b(?:are|is)(?: an?| all)?(?: positive| non-?negative)? (?:integers?|real)|"
@@ -49,7 +51,7 @@ _FILLER = frozenset(
     """a an the it its it's is are be that this these there in of for each every all any and also additionally moreover
     addition furthermore besides you we given input test tests case cases data condition conditions satisfied holds hold
     following constraints note where with if then to too true pair pairs values value graph here well as satisfy
-    satisfies always under""".split()  # noqa: SIM905 - one word to a line would take a page
+    satisfies always under valid""".split()  # noqa: SIM905 - one word to a line would take a page
 )
 _RUN = re.compile(
     r"\w_?\{?[12]\}? ?([<≤>≥]) ?(?:\w_?\{?[23]\}? ?\1 ?)*…|\b(\w)_?\{?i(?: ?- ?1)?\}? ?([<≤>≥]) ?\2_?\{?i"
@@ -91,10 +93,13 @@ def _clauses(statement: Statement) -> Iterator[tuple[str, int | None, bool]]:
         yield from ((words, where, True) for words in _in_words(sentence.text))
         prose = sentence.text if re.search(r"\bsum", sentence.text) else sentence.relations.prose
         is_promise = bool(_GUARANTEE.search(prose))
-        is_constraint = not sentence.in_input and not sentence.relations.comparisons
+        is_constraint = not sentence.in_input and not sentence.relations.comparisons and not _RUN.search(sentence.text)
         if not _PERMISSIVE.search(_GUARANTEE.sub("", _ASIDE.sub("", prose))) and "not guaranteed" not in prose:
             for text in _parts(prose):
-                is_restrictive = prompt.input is not prompt.story and bool(_RESTRICTIVE.search(text))
+                # What follows "if" explains a value, as in "0 if there is no edge", and promises nothing.
+                claim = re.split(r"\b(?:[Ii]f|[Ww]hether|means?|meaning|denot\w+|indicat\w+|otherwise)\b", text)[0]
+                is_restrictive = prompt.input is not prompt.story and bool(_RESTRICTIVE.search(claim))
+                is_restrictive &= not prose.startswith(("If ", "Otherwise"))
                 yield text, where, is_promise or is_listing or is_constraint or is_restrictive
         is_listing = is_listing or (is_promise and sentence.text.endswith(":"))
     for text in sentences(prompt.story if prompt.story is not prompt.input else "") + sentences(prompt.output):
@@ -119,6 +124,8 @@ def _in_words(text: str) -> Iterator[str]:
         yield f"{match[1]}_i are distinct" if match[1] else "the pairs are distinct"
     for match in re.finditer(r"\bsum (\|?\w+\|? ?[≤=][^,;]*)", text):
         yield f"the sum of {match[1]} in the input"
+    if re.search(r"\b\w[_{\[]*i[, \]\[]*i[}\] ]*=", text):
+        yield "the diagonal is constant"
     if _MIRRORED.search(text):
         yield "the matrix is symmetric"
 

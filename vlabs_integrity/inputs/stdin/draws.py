@@ -69,24 +69,25 @@ class Source:
     def obey(self, rule: Rule) -> None:
         is_left = rule.left == self.term and self.name not in uses(rule.right)
         is_right = rule.right == self.term and self.name not in uses(rule.left)
-        is_limit = (is_left or is_right) and rule.operator in ("<", "<=", "==")
+        is_limit = (is_left or is_right) and rule.operator in ("<", "<=", "==") and self.name not in uses(rule.guard)
         if not is_limit or self.spelling.choices:
             self.checks += f"{' and ' * bool(self.checks)}({rule.formula})"
-            if rule.operator == "==" and self.kind is not Kind.WORD:
+            if rule.operator == "==" and not rule.guard and self.kind is not Kind.WORD:
                 self.equation = f"{rule.left} - ({rule.right})"
             return
         other, strict = rule.right if is_left else rule.left, rule.operator == "<"
-        is_constant = not re.search(r"[vi]\d", other)
+        is_constant = not rule.guard and not re.search(r"[vi]\d", other)
+        guarded = f"({other}) if {rule.guard} else {{}}" if rule.guard else other
         if is_right or rule.operator == "==":
             if is_constant:
                 self.low = max(self.low, self._above(evaluate(other, {}), strict))
             else:
-                self.lows.append((other, strict))
+                self.lows.append((guarded.format("-1e290"), strict))
         if is_left or rule.operator == "==":
             if is_constant:
                 self.high = min(self.high, -self._above(-evaluate(other, {}), strict))
             else:
-                self.highs.append((other, strict))
+                self.highs.append((guarded.format("1e290"), strict))
 
     def _above(self, limit: float, strict: bool) -> int:
         if isinstance(limit, int):

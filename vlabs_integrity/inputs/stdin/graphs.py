@@ -22,12 +22,24 @@ ACYCLIC = r"acyclic|\b(?:no|not|n't|without)\b.{0,30}\bcycl|\bDAG\b"
 _GRAPH = re.compile(
     r"\b(?:graph|tree|edge|vert(?:ex|ices)|node|road|connect|friend|pair|cit(?:y|ies)|bridge|link|tunnel|flight)"
 )
-_ALLOWED = re.compile(r"\b(?:may|can|might|could) (?:be|contain|have)(?! (?:at most|no))|possible that|not necessarily")
+_ALLOWED = re.compile(
+    r"\b(?:may|can|might|could) (?:be|contain|have)(?! (?:at most|no|only|reach|assum))|possible that|not necessarily"
+)
 _UNIVERSAL = re.compile(
     r"guarantee|\btrees?\b|forest|acyclic|directed|one-way|two-way|direction|connected (?:\w+ ){0,3}graph|is connected|"
     r"\bsimple\b.{0,30}graph|\b(?:any|every|each|all) (?:other|two|pairs?)\b|\bfrom (?:any|every|each)\b|"
     r"\bno (?:two|self|loop|multiple|cycle)|\breach (?:any|every|all)\b"
 )
+_PARALLEL = r"(?:multiple|several|parallel|more than one) (?:edge|road)"
+_WAIVERS = {
+    "is_connected": r"not (?:necessarily |guaranteed .{0,30})connected|disconnected",
+    "first_reaches_all": r"not (?:necessarily |guaranteed .{0,30})connected|disconnected",
+    "is_forest": rf"loops|cycles|{_PARALLEL}",
+    "no_parallel_edges": _PARALLEL,
+    "all_distinct": _PARALLEL,
+    "!=": r"(?<!no )(?<!no self-)loops",
+}
+"""For each property, how a prompt says that it need not hold."""
 _UNCUED = 0.9
 
 
@@ -40,6 +52,8 @@ def graph_rules(evidence: Evidence, prompt: Prompt, stated: list[Rule]) -> list[
     told = [line for line in sentences(prompt.story.lower()) if _UNIVERSAL.search(line)]
     lines = told + sentences(f"{prompt.input}\n{prompt.constraints}".lower())
     promised = "\n".join(line for line in lines if not _ALLOWED.search(line) or re.search(CONNECTED, line))
+    allowed = "\n".join(match[0] for line in lines if (match := re.search(rf"(?:{_ALLOWED.pattern}).*", line)))
+    allowed += "\n".join(re.findall(r"not guaranteed.*|(?:loops|multiple edges).{0,30} allowed", text))
     rules: list[Rule] = []
     for repeat in repeats(evidence.structure.layout):
         numbers = [name for name in repeat.columns if evidence.structure.kinds[name] is Kind.INTEGER]
@@ -47,7 +61,7 @@ def graph_rules(evidence: Evidence, prompt: Prompt, stated: list[Rule]) -> list[
             continue
         for start, end in list(pairwise(numbers))[:2]:
             if vertices := _vertices(evidence, repeat, start, end, stated):
-                rules += _edges(evidence, repeat, Graph(start, end, *vertices), promised, stated)
+                rules += _edges(evidence, repeat, Graph(start, end, *vertices), promised, allowed, stated)
                 break
         else:
             if re.search(rf"{TREE}|parent|boss|superior|manager|ancestor", text):
@@ -60,7 +74,7 @@ def _vertices(evidence: Evidence, repeat: Repeat, start: str, end: str, stated: 
     outside = [name for name in evidence.visible(start) if name not in repeat.columns]
 
     def limits(name: str) -> list[str]:
-        upper = [rule for rule in stated if rule.left == name and rule.operator in ("<", "<=")]
+        upper = [rule for rule in stated if rule.left == name and rule.operator in ("<", "<=") and not rule.guard]
         return [rule.right + " - 1" * (rule.operator == "<") for rule in upper]
 
     seen = evidence.seen(start) + evidence.seen(end)
@@ -69,6 +83,7 @@ def _vertices(evidence: Evidence, repeat: Repeat, start: str, end: str, stated: 
     lowest = [int(rule.left) for rule in stated if rule.right == start and rule.formula[:4] in ("0 <=", "1 <=")]
     first = lowest[0] if lowest else int(seen.count(0) * 20 <= len(seen) and 0 not in seen[:12])
     shared = [limit for limit in limits(start) if limit in limits(end) and uses(limit)]
+    shared = shared or [limit for limit in limits(end) if f"{limit} - 1" in limits(start) and uses(limit)]
     if shared:
         return (first, shared[0]) if set(uses(shared[0])) <= set(outside) else None
     if limits(start) and limits(end):
@@ -82,7 +97,9 @@ def _vertices(evidence: Evidence, repeat: Repeat, start: str, end: str, stated: 
     return None
 
 
-def _edges(evidence: Evidence, repeat: Repeat, graph: Graph, promised: str, stated: list[Rule]) -> Iterator[Rule]:
+def _edges(
+    evidence: Evidence, repeat: Repeat, graph: Graph, promised: str, allowed: str, stated: list[Rule]
+) -> Iterator[Rule]:
     start, end, block = graph.start, graph.end, evidence.around(repeat)
     pair, vertices = f"all_{start}, all_{end}", f"range({graph.first}, {graph.last} + 1)"
     size = graph.last if graph.first else f"({graph.last} + 1)"
@@ -90,6 +107,9 @@ def _edges(evidence: Evidence, repeat: Repeat, graph: Graph, promised: str, stat
     kept: list[Rule] = []
 
     def holds(cue: str, formula: str, words: str, inner: bool = False) -> bool:
+        waived = next((waiver for name, waiver in _WAIVERS.items() if name in formula), None)
+        if waived and re.search(waived, allowed) and not any(rule.formula == formula for rule in stated):
+            return False
         is_cued = bool(cue and re.search(cue, promised))
         rule = Rule(repeat if inner else block, formula, words=f"{subject} {words}", stated=is_cued)
         if any(formula in (other.formula, f"{other.right} != {other.left}") for other in stated):

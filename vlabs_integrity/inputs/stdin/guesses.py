@@ -79,7 +79,10 @@ def guess_layouts(lines: list[list[str]], wording: str) -> Iterator[Guess]:
         place = guess.row, guess.case_from, min(2, sum(repeat.inline for repeat in repeats(guess.nodes)))
         if guess.row == len(lines) and guess.case_from is None:
             yield guess
-        elif visits[place] < BEAM and visits.total() < MOST_STEPS:
+            continue
+        for whole in search.cases(guess):
+            heappush(waiting, (whole.cost, next(order), whole))
+        if visits[place] < BEAM and visits.total() < MOST_STEPS:
             visits[place] += 1
             yield guess._replace(nodes=())
             for longer in search.longer(guess):
@@ -88,7 +91,7 @@ def guess_layouts(lines: list[list[str]], wording: str) -> Iterator[Guess]:
 
 class _Search:
     def __init__(self, lines: list[list[str]], wording: str) -> None:
-        self.lines = lines
+        self.lines, self.wording = lines, wording
         self.forms = [
             (0.6 if re.search(spelled, wording) else cost, formula, compute)
             for cost, spelled, formula, compute in _FORMS
@@ -102,11 +105,12 @@ class _Search:
         yield Guess(0.0, (), 0, {}, 0)
         if len(self.lines[0]) == 1 and self.lines[0][0].isdecimal():
             yield Guess(1.7, (), 1, {}, 1, case_from=1)
-        yield Guess(2.0 if self._closing() else _UNSTATED, (), 0, {}, 1, case_from=0)
+        is_said = re.search(
+            r"\bEOF\b|end of (?:the )?(?:input|file)|terminat|\bends? (?:with|when)|data ?sets", self.wording
+        )
+        yield Guess(1.5 if is_said else 3.5 if self._closing() else _UNSTATED, (), 0, {}, 1, case_from=0)
 
     def longer(self, guess: Guess) -> Iterator[Guess]:
-        if guess.case_from is not None and guess.nodes:
-            yield from self._cases(guess)
         if guess.row == len(self.lines):
             return
         counts = self._counts(guess.known)
@@ -145,13 +149,19 @@ class _Search:
             tags = dict(shapes)
             if len(rows) < size or not 1 < len(tags) == len(shapes) <= 6 or not 1 < max(tags.values()) <= 7:
                 continue
-            if len(set(tags.values())) == 1 and INTEGER.fullmatch(rows[0][0] if rows[0] else ""):
+            listed = {
+                tag: re.search(rf"""(?:^|["'*] ?){re.escape(tag)}(?: \w\b| \w_|["']|$)""", self.wording, re.MULTILINE)
+                for tag in tags
+            }
+            if len(set(tags.values())) == 1 and not all(listed.values()) and any(map(INTEGER.fullmatch, tags)):
                 continue
+            shapes.sort(key=lambda shape: match.start() if (match := listed[shape[0]]) else len(self.wording))
+            cost = 1.5 if all(listed.values()) else 3.5
             tag, fields, branches = f"v{guess.fields}", guess.fields + 1, []
             for value, width in shapes:
                 branches.append(When(tag, value, tuple(Field(f"v{fields + index}") for index in range(width - 1))))
                 fields += width - 1
-            yield guess.inside().then(3.5, (Field(tag), *branches, *_END), guess.row + 1, fields)
+            yield guess.inside().then(cost, (Field(tag), *branches, *_END), guess.row + 1, fields)
 
     def _rows(self, guess: Guess, row: Guess, counts: Counts) -> Iterator[Guess]:
         is_fixed = all(isinstance(node, Field | LineEnd) for node in row.nodes)
@@ -169,16 +179,22 @@ class _Search:
         for rounds, cost, size in sizes:
             if rounds <= most:
                 cost += row.cost + 0.2 + 0.3 * (rounds == 1) + 0.5 * (rounds < most and is_fixed)
-                cost += 0 if is_fixed else max(0.0, 2.0 - 0.3 * len(self.lines[guess.row]))
+                cost += 0 if isinstance(row.nodes[0], Field) else max(0.0, 2.0 - 0.3 * len(self.lines[guess.row]))
                 yield guess.then(cost, (Repeat(size, row.nodes),), guess.row + rounds, row.fields)
         if is_fixed and most > 2:
             cost = row.cost + 2.2 + 0.1 * most + 2 * bool(guess.known)
             yield guess.then(cost, (Repeat(str(most), row.nodes),), guess.row + most, row.fields)
 
-    def _cases(self, case: Guess) -> Iterator[Guess]:
+    def cases(self, case: Guess) -> Iterator[Guess]:
         """The whole input, if it is this case over and over."""
         size, closing = len(self.lines), self._closing()
-        ends = self._ends(case.case_from or 0, {}, case.nodes, size)
+        if case.case_from is None or not case.nodes:
+            return
+        width = len(self.lines[case.case_from])
+        opens_alike = case.row >= size - 1 or len(self.lines[case.row]) == width
+        if not opens_alike and case.nodes[width : width + 1] == _END and isinstance(case.nodes[width - 1], Field):
+            return
+        ends = self._ends(case.case_from, {}, case.nodes, size)
         whole = case._replace(row=size, case_from=None)
         if case.case_from and size in ends and self.lines[0] == [str(len(ends))]:
             nodes = (Field("v0"), *_END, Repeat("v0", case.nodes))

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 from vlabs_integrity.inputs.stdin.layout import Kind, When
 from vlabs_integrity.inputs.stdin.names import Statement
+from vlabs_integrity.inputs.stdin.plans import Parents, Permutation
 from vlabs_integrity.inputs.stdin.promises import AT_MOST
+from vlabs_integrity.inputs.stdin.prompt import sentences
 from vlabs_integrity.inputs.stdin.relations import leading_term
 from vlabs_integrity.inputs.stdin.rules import Evidence, Rule, uses
 
@@ -17,7 +19,8 @@ _CLASSES = (
     (r"\bdigits\b", string.digits),
 )
 _FREE_TEXT = re.compile(
-    r"consist|contain(?:s|ing)? only|only contain|composed|characters|letters|digits|symbols|binary string|is either"
+    r"consist|contain(?:s|ing)? only|only contain|composed|characters|letters|digits|symbols|binary string|is either|"
+    r"""(?:is|are) ['"]\S['"]"""
 )
 _FORMATTED = re.compile(r"\bformat\b|hh:mm|expression|\bdate\b", re.IGNORECASE)
 _QUOTED = re.compile(r"""['"](\S)['"]""")
@@ -62,6 +65,10 @@ def _alphabet(evidence: Evidence, name: str, text: str, statement: Statement) ->
     if not evidence.examples and quoted & shown:
         shown = {letter for letter in shown if letter in quoted or "".join(words).count(letter) > len(words) / 4}
     letters = shown | (quoted & seen)
+    for sentence in sentences(text):
+        listed = set(_QUOTED.findall(sentence))
+        if shown <= listed and re.search(r"consist|either|only|one of| or ", sentence):
+            letters |= listed if len(evidence.fields(Kind.WORD)) == 1 else set()
     is_mixed = any(letter.isalnum() for letter in shown) and not all(map(str.isalnum, shown - quoted))
     if not _FREE_TEXT.search(text) or (is_mixed and _FORMATTED.search(text.replace("following format", ""))):
         return ""
@@ -83,21 +90,26 @@ def habitual_rules(
             continue
         term = f"len({name})" if kind is Kind.WORD else name
         sizes = [len(word) for word in seen] if kind is Kind.WORD else seen
-        has_low = any(
-            rule.right == term and "<" in rule.operator and _is_earlier(rule.left, name, evidence) for rule in known
-        )
-        has_high = any(
-            rule.left == term and "<" in rule.operator and _is_earlier(rule.right, name, evidence) for rule in known
-        )
+        limits = [rule for rule in known if rule.operator in ("<", "<=", "==") and not rule.guard]
+        has_low = any(rule.right == term and _is_earlier(rule.left, name, evidence) for rule in limits)
+        has_high = any(rule.left == term and _is_earlier(rule.right, name, evidence) for rule in limits)
+        if any(isinstance(rule.plan, Permutation | Parents) and rule.plan.name == name for rule in known):
+            continue
         if kind is Kind.WORD:
+            yield from _word_rules(evidence, statement, name)
             if fixed := _fixed_length(evidence, name):
                 yield fixed
                 continue
-            yield from _word_rules(evidence, statement, name)
         if not has_high and (limit := _absolute_limit(statement, evidence, name)):
             yield Rule(block, term, "<=", limit)
             yield Rule(block, f"-{limit}" if min(sizes) < 0 else str(min(sizes)), "<=", term)
             continue
+        if (
+            evidence.structure.places[name].hidden
+            and evidence.structure.tests
+            and name == evidence.structure.tests.count
+        ):
+            sizes = [1, max(3, *sizes)]
         if not has_low:
             is_free = kind is Kind.WORD and has_high and min(sizes) < max(sizes)
             yield Rule(block, str(1 if is_free else min(sizes)), "<=", term, stated=False)
@@ -130,6 +142,13 @@ def _fixed_length(evidence: Evidence, name: str) -> Rule | None:
 
 def _word_rules(evidence: Evidence, statement: Statement, name: str) -> Iterator[Rule]:
     text, block = statement.prompt.input + statement.prompt.constraints, evidence.block(name)
+    if match := re.search(r"first (\w) (?:\w+ ){0,3}letters", text + statement.prompt.story):
+        counts = [other for other, mention in evidence.structure.names.items() if mention.key == match[1]]
+        start = ord("a" if evidence.seen(name)[0].islower() else "A")
+        for count in set(counts[:1]) & set(evidence.visible(name)):
+            yield Rule(
+                block, f"max({name}) < chr({start} + {count})", words=f"{name} has only the first {count} letters"
+            )
     rule = Rule(block, f"{name}[0] != chr(48)", words=f"{name} has no leading zero")
     is_numeral = all(word.isdigit() for word in evidence.seen(name)[:3])
     if is_numeral and re.search(r"leading zero|positive|natural", text) and evidence.supports(rule, 0.8):

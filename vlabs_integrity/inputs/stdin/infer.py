@@ -15,7 +15,7 @@ from vlabs_integrity.inputs.stdin.prompt import read_prompt
 from vlabs_integrity.inputs.stdin.reads import study
 from vlabs_integrity.inputs.stdin.rules import Evidence
 from vlabs_integrity.inputs.stdin.stated import Binder, stated_rules
-from vlabs_integrity.inputs.stdin.structure import Lines, find_structure
+from vlabs_integrity.inputs.stdin.structure import Lines, contradictions, find_structure
 
 MOST_INPUTS = 24
 SHORT_INPUT = 600
@@ -37,6 +37,8 @@ def infer_stdin_domain(inputs: Sequence[str], prompt: str, reference: str) -> Do
         structure = find_structure(provided, 0, statement, code) if examples else None
     if structure is None:
         return UnknownDomain("The provided inputs have no layout of counts, rows and test cases in common.")
+    if missing := contradictions(structure, statement):
+        return UnknownDomain(f'No layout was found that fits both the provided inputs and the words "{missing[0]}".')
     shown = [reading for lines in examples if (reading := read(structure.layout, lines, structure.kinds))]
     others = (read(structure.layout, lines, structure.kinds) for lines in provided if lines not in examples)
     evidence = Evidence(structure, shown + [reading for reading in others if reading], len(shown))

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from vlabs_integrity.inputs.stdin.layout import Kind, Place, Repeat
+from vlabs_integrity.inputs.stdin.layout import Kind, Place, Repeat, When
 from vlabs_integrity.inputs.stdin.prompt import Prompt, sentences
 from vlabs_integrity.inputs.stdin.relations import NAME, Relations, find_relations, variable_key
 
@@ -16,6 +16,9 @@ _NOUN = re.compile(
 )
 _AS_COUNT = re.compile(r"(?: ?[-+] ?\d)? (?:[\w-]+ ){0,2}(?:lines|rows|integers|numbers|characters|letters|digits)\b")
 _LENGTH = re.compile(r"(?:of|with|has) (?:the )?(?:same |equal )?(?:length|size) $")
+_ELEMENT = r"\1_?(?:\{[^{}]{1,12}\}|\w{1,4})"
+_RUN = re.compile(rf"\b([A-Za-z])_?\d(?:[ ,<≤>≥]{{1,3}}{_ELEMENT}){{0,3}}[ ,<≤>≥]{{0,3}}…[ ,<≤>≥]{{0,3}}{_ELEMENT}")
+_QUERY = re.compile(r"""(?:^|["':] ?)(?:\d|[+?!-]|[A-Za-z]{3,8})(?: \w(?:_\w)?)* $""")
 _WORDED_RANGE = re.compile(
     rf"(?P<length>[Tt]he length of (?:the )?(?:string )?)?(?P<names>(?:\|?{NAME}\|?(?:,? and |, ))*\|?{NAME}\|?)"
     r" (?:is|are) (?:an? |each )?(?:integers? )?(?:between|from) (?P<low>-?\w\S*) (?:and|to|through) (?P<high>[^\s,]+)"
@@ -54,11 +57,16 @@ class Statement:
 def read_statement(prompt: Prompt) -> Statement:
     flattened = "10^" not in prompt.input + prompt.constraints
     parsed = tuple(
-        Sentence(text, find_relations(_WORDED_RANGE.sub(_as_formula, text[:1000]), flattened), section is prompt.input)
+        Sentence(text, find_relations(_in_formulas(text[:1000]), flattened), section is prompt.input)
         for section in (prompt.input, prompt.constraints)
         for text in sentences(section)[:_MOST_SENTENCES]
     )
     return Statement(prompt, parsed, tuple(_mentions(parsed)[:_MOST_MENTIONS]), flattened)
+
+
+def _in_formulas(text: str) -> str:
+    """Ranges given in words become formulas, and `a_1 < a_2 < … < a_n` becomes `a_i`."""
+    return _WORDED_RANGE.sub(_as_formula, _RUN.sub(r"\1_i", text))
 
 
 def _as_formula(match: re.Match[str]) -> str:
@@ -69,16 +77,21 @@ def _as_formula(match: re.Match[str]) -> str:
 def _mentions(parsed: tuple[Sentence, ...]) -> list[Mention]:
     bounded = {key for sentence in parsed for item in sentence.relations.comparisons for key in item.variables}
     spoken = {variable_key(name) for sentence in parsed for name in _NAME.findall(sentence.relations.prose)}
+    lists = {key[:-2] for key in spoken if key.endswith("_i")}
+    if any(sentence.text in (":", "…") for sentence in parsed):
+        lists |= {key[:-2] for key in bounded | spoken if re.search(r"_[iA-Z]$", key)}
     mentions: list[Mention] = []
     for number, sentence in enumerate(item for item in parsed if item.in_input):
         prose = sentence.relations.prose
         is_format = not re.search(r"[a-z]{2,} [a-z]{2,}|[a-z]{5}", prose) and not sentence.relations.comparisons
         stated = [key for item in sentence.relations.comparisons for key in item.variables]
         found: list[Mention] = []
+        introduced: set[str] = set()
         for match in _NAME.finditer(re.sub(r"(_\w|\})(?=[A-Za-z]_)", r"\1 ", prose)):
             key, before, after = variable_key(match[0]), match.string[: match.start()], match.string[match.end() :]
             base = key.partition("_")[0]
-            if key != base and key not in bounded and ("…" in prose or f"{base}_i" in spoken):
+            is_own = key in bounded and not (base in lists and f"{base}_i" in bounded and is_format)
+            if key != base and not is_own and ("…" in prose or base in lists):
                 key = f"{base}_i"
             is_bounded = bool({key, base, f"{base}_i"} & bounded)
             noun = _NOUN.search(before[-80:]) if not _AS_COUNT.match(after) else None
@@ -88,9 +101,15 @@ def _mentions(parsed: tuple[Sentence, ...]) -> list[Mention]:
             kind = None if not noun else Kind.WORD if noun[2] else Kind.INTEGER
             weight = 3.0 if is_format or key in stated or (noun and is_bounded) else 2.0 if noun or is_bounded else 0.6
             found.append(Mention(key, number, weight, kind, bool(_LENGTH.search(before[-30:]))))
-        silent = [Mention(key, number, 2.0, None) for key in stated if key not in ("i", "j") and len(key) < 5]
+            if (noun and key in stated) or _QUERY.search(before[-30:]):
+                introduced.add(key)
+        silent = [
+            Mention(key, number, 2.0, None)
+            for key in stated
+            if key not in ("i", "j", "sum") and len(key) < 5 and (key[-2:] == "_i" or key[:-2] not in lists)
+        ]
         for mention in found + silent:
-            _add(mention, mentions, bounded, reused=mention.noun is not None and mention.key in stated)
+            _add(mention, mentions, bounded, reused=mention.key in introduced)
     return mentions
 
 
@@ -121,6 +140,7 @@ def align(
 ) -> tuple[float, dict[str, Mention]]:
     """The best pairing, in order, of fields with the prompt's variables, and its score."""
     mentions = [mention for mention in statement.mentions if not mention.length]
+    tags = {place.block.tag for place in fields if isinstance(place.block, When)}
     Best = tuple[float, dict[str, Mention]]
     above: list[Best] = [(0.0, {})]
     for mention in mentions:
@@ -132,11 +152,19 @@ def align(
             options = (
                 (row[-1][0] - mention.weight / 3, row[-1][1]),
                 (above[index + 1][0] - 0.5, above[index + 1][1]),
-                (score + _fit(mention, place, place.id in words, tests), names | {place.id: mention}),
+                (
+                    score + _fit(mention, place, place.id in words, tests) - _misfit_as_tag(mention, place.id in tags),
+                    names | {place.id: mention},
+                ),
             )
             row.append(max(options, key=lambda option: option[0]))
         above = row
     return above[-1]
+
+
+def _misfit_as_tag(mention: Mention, is_tag: bool) -> float:
+    """The first token of a query seldom has a name."""
+    return 3.0 * (is_tag and mention.key.lower().removesuffix("_i") not in ("t", "type", "op", "tp", "c"))
 
 
 def _fit(mention: Mention, place: Place, is_word: bool, tests: Repeat | None) -> float:

@@ -121,6 +121,26 @@ class Cells:
 
 
 @dataclass(frozen=True)
+class Planted:
+    """A grid in which each of some letters, such as a start and an exit, occurs once."""
+
+    name: str
+    letters: str
+
+    def __call__(self, scope: Scope, count: int, draw: Draw, rng: Random) -> Columns:
+        grid = [list(draw(self.name)) for _ in range(count)]
+        cells = [(row, column) for row in grid for column in range(len(row))]
+        others = [row[column] for row, column in cells if row[column] not in self.letters]
+        if not others or len(cells) < len(self.letters):
+            return {}
+        for row, column in cells:
+            row[column] = rng.choice(others) if row[column] in self.letters else row[column]
+        for letter, (row, column) in zip(self.letters, rng.sample(cells, len(self.letters)), strict=True):
+            row[column] = letter
+        return {self.name: ["".join(row) for row in grid]}
+
+
+@dataclass(frozen=True)
 class Permutation:
     name: str
     first: int

@@ -7,7 +7,17 @@ from itertools import combinations
 
 from vlabs_integrity.inputs.stdin.graphs import ACYCLIC, CONNECTED, SIMPLE, TREE
 from vlabs_integrity.inputs.stdin.layout import Kind, Repeat, When
-from vlabs_integrity.inputs.stdin.plans import Arranged, Cells, Graph, Parents, Permutation, Plan, Symmetric, Total
+from vlabs_integrity.inputs.stdin.plans import (
+    Arranged,
+    Cells,
+    Graph,
+    Parents,
+    Permutation,
+    Plan,
+    Planted,
+    Symmetric,
+    Total,
+)
 from vlabs_integrity.inputs.stdin.relations import NAME, VARIABLE, leading_term, variable_key
 from vlabs_integrity.inputs.stdin.rules import STATED, Evidence, Rule, uses
 from vlabs_integrity.inputs.stdin.stated import Binder
@@ -207,7 +217,13 @@ def _symmetric(clause: Clause) -> Iterator[Rule]:
         if rows and rows[0].ids == (name,) and (seen := clause.evidence.seen(name)):
             corner = seen[0][0] if isinstance(seen[0], str) else seen[0]
             block, words = clause.evidence.around(rows[0]), f"The matrix {name} is symmetric"
-            yield Rule(block, f"is_symmetric(all_{name})", words=words, plan=Symmetric(name, corner))
+            mark = f"chr({ord(corner)})" if isinstance(corner, str) else corner
+            diagonal = Rule(block, f"diagonal_is(all_{name}, {mark})", words=f"The diagonal of {name} is all {corner}")
+            if is_constant := clause.evidence.supports(diagonal, STATED):
+                yield diagonal
+            yield Rule(
+                block, f"is_symmetric(all_{name})", words=words, plan=Symmetric(name, corner if is_constant else None)
+            )
 
 
 def _occurrences(clause: Clause) -> Iterator[Rule]:
@@ -223,7 +239,8 @@ def _occurrences(clause: Clause) -> Iterator[Rule]:
             formula = f"{f'str().join(all_{name})' if repeat else name}.count(chr({ord(letter)}))"
             words = f"{letter!r} occurs {'exactly' if exactly else 'at least'} once in {name}"
             block = evidence.around(repeat) if repeat else evidence.block(name)
-            yield Rule(block, f"{formula} {'==' if exactly else '>='} 1", words=words)
+            plan = Planted(name, letter) if repeat and exactly else None
+            yield Rule(block, f"{formula} {'==' if exactly else '>='} 1", words=words, plan=plan)
     for place in evidence.structure.places.values():
         if isinstance(tag := place.block, When) and re.search("quer|type|operation", clause.text) and not exactly:
             kinds = len(set(evidence.seen(tag.tag)))
@@ -265,6 +282,6 @@ PROMISES: tuple[tuple[str, Callable[[Clause], Iterator[Rule]]], ...] = (
     (r"power of (?:two|2)\b", _each(Kind.INTEGER, "{0} > 0 and {0} & ({0} - 1) == 0")),
     (r"(?:regular|correct|balanced|valid) (?:bracket|parenthes)", _each(Kind.WORD, "is_balanced({})")),
     (rf"\b(?:each|every|any|degree)\b.*{AT_MOST}", _degree),
-    (r"symmetric|adjacency matrix", _symmetric),
+    (r"symmetric|diagonal|adjacency matrix", _symmetric),
     (r"(?:exactly|at least|only) (?:one|once)\b", _occurrences),
 )

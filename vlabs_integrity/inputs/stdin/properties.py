@@ -79,6 +79,12 @@ def is_symmetric(cells: list[object]) -> bool:
     return all(cells[row * side : (row + 1) * side] == cells[row::side] for row in range(side))
 
 
+def diagonal_is(cells: list[object], mark: object) -> bool:
+    if cells and isinstance(cells[0], str) and len(cells[0]) > 1:
+        cells = list("".join(map(str, cells)))
+    return all(cell == mark for cell in cells[:: round(len(cells) ** 0.5) + 1])
+
+
 def is_prime(number: int) -> bool:
     bases = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
     if number < 2 or number in bases:
@@ -110,6 +116,7 @@ PROPERTIES = (
     all_distinct,
     are_parents,
     common_divisor,
+    diagonal_is,
     first_reaches_all,
     is_acyclic,
     is_balanced,

@@ -46,7 +46,9 @@ def variable_key(name: str) -> str:
         r"([^\W\d_]{1,2})(\d)|([^\W\d_])(?:ij|[ij])", name
     ):
         base, subscript = match[1] or match[3], (match[2] or "i").strip()
-        return f"{base}_{subscript if subscript.isdigit() else 'i'}"
+        if re.fullmatch(r"([ij])\W*\1", subscript):
+            return "diagonal"
+        return f"{base}_{subscript if re.fullmatch(r'[0-9]+|[A-Za-hl-z]', subscript) else 'i'}"
     return name
 
 
@@ -59,7 +61,8 @@ def find_relations(sentence: str, flattened: bool) -> Relations:
     prose, copied = "", 0
     while parser.at < len(parser.tokens):
         start = parser.at
-        if found := parser.chain():
+        is_tail = start > 0 and parser.tokens[start - 1][0] in ("+", "/", "^")
+        if not is_tail and (found := parser.chain()):
             comparisons += found
             prose += sentence[copied : parser.tokens[start].start()]
             copied = parser.tokens[parser.at - 1].end()
@@ -184,6 +187,12 @@ class _Parser:
                 terms.append(self.enclosed())
             call = f"{token if token[0] == 'm' else 'size'}({', '.join(map(str, terms))})"
             return _folded(call) if all(terms) and self.skip(")") else None
+        if token == "sum" and self.peek() != "of":
+            return self.enclosed() and "[sum]"
+        if token in "⌊⌈":
+            inner = self.enclosed()
+            is_closed = inner and (self.skip("⌋") or self.skip("⌉"))
+            return _folded(f"(({inner}) // 1)" if token == "⌊" else f"(-(-({inner}) // 1))") if is_closed else None
         if token in _CLOSERS or token == "|":
             inner = self.enclosed()
             if inner is None or not self.skip(_CLOSERS.get(token, "|")):

@@ -22,6 +22,8 @@ class Rule:
     left: str
     operator: str = ""
     right: str = ""
+    guard: str = ""
+    """A condition under which alone the rule applies."""
     words: str = field(default="", compare=False)
     """The rule in plain words, where the formula isn't plain."""
     stated: bool = field(default=True, compare=False)
@@ -32,7 +34,8 @@ class Rule:
 
     @property
     def formula(self) -> str:
-        return f"{self.left} {self.operator} {self.right}".strip()
+        claim = f"{self.left} {self.operator} {self.right}".strip()
+        return f"not ({self.guard}) or {claim}" if self.guard else claim
 
 
 def uses(formula: str) -> list[str]:

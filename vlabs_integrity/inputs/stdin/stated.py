@@ -45,20 +45,17 @@ class Binder:
                 return before[-1:] if before and number < 2 else found
         return []
 
-    def rules(self, comparison: Comparison, sentence: int | None) -> list[Rule] | None:
+    def rules(self, comparison: Comparison, sentence: int | None, guard: str = "") -> list[Rule] | None:
         """The rules that a comparison makes, or None if it speaks of fields in a way that can't be followed."""
-        options = {key: self.fields(key, sentence) for key in comparison.variables}
-        unknown = {key for key, found in options.items() if not found}
-        if len(unknown) == len(options):
-            return []
-        options = {key: found for key, found in options.items() if found}
-        if not unknown <= set(_INDEXES):
+        options = {key: found for key in comparison.variables if (found := self.fields(key, sentence))}
+        if not options or not set(comparison.variables) <= {*options, *_INDEXES}:
             return []
         choices = range(max(map(len, options.values())))
-        bound = [self._bind(comparison, {k: found[n % len(found)] for k, found in options.items()}) for n in choices]
+        chosen = [{key: found[choice % len(found)] for key, found in options.items()} for choice in choices]
+        bound = [self._bind(comparison, fields, guard) for fields in chosen]
         return None if None in bound else [rule for rules in bound for rule in rules or ()]
 
-    def _bind(self, comparison: Comparison, chosen: dict[str, str]) -> list[Rule] | None:
+    def _bind(self, comparison: Comparison, chosen: dict[str, str], guard: str) -> list[Rule] | None:
         structure = self.evidence.structure
         order = list(structure.places)
         last = max(chosen.values(), key=lambda name: (len(structure.places[name].blocks), order.index(name)))
@@ -67,6 +64,14 @@ class Binder:
             return []
         if len(set(chosen.values())) < len(chosen):
             return []
+        if not set(uses(guard)) <= {last, *self.evidence.visible(last)}:
+            guard = ""
+        if len(chosen) == 1 and (repeat := self.evidence.repeat(last)):
+            # Of a list, a_1 or a_n is one element.
+            key = next(iter(chosen))
+            if key != self.names[last].key and (subscript := key.partition("_")[2]) not in ("", "i"):
+                position = "1" if subscript == "0" else subscript if subscript.isdigit() else repeat.count
+                guard = f"i{place.depth} == {position}"
         terms = {}
         for key, name in chosen.items():
             other = structure.places[name].block
@@ -81,7 +86,7 @@ class Binder:
         # The rows of a list that starts at 2, such as parents, are numbered from 2.
         for index in (f"i{place.depth}", f"(i{place.depth} + 1)"):
             sides = [self._spelled(side, terms, chosen, index) for side in (comparison.left, comparison.right)]
-            rule = self._rule(last, sides[0], comparison.operator, sides[1])
+            rule = replace(self._rule(last, sides[0], comparison.operator, sides[1]), guard=guard)
             if self.evidence.supports(rule, STATED):
                 return [rule]
         return None
@@ -121,23 +126,27 @@ def stated_rules(evidence: Evidence, statement: Statement, binder: Binder) -> tu
     misread: set[str] = set()
     for number, sentence in enumerate(statement.sentences):
         where = number if sentence.in_input else None
+        guard = ""
         for comparison in sentence.relations.comparisons:
+            subjects = binder.fields(comparison.variables[0], where)
             if comparison.operator == "==" and "[" not in comparison.right and _CONDITION.search(sentence.text):
+                is_choice = subjects and VARIABLE.fullmatch(comparison.left) and re.search(r"\b[Ii]f\b", sentence.text)
+                guard = f"{subjects[0]} == {comparison.right}" if is_choice else ""
                 continue
-            found = binder.rules(comparison, where)
+            found = binder.rules(comparison, where, guard)
             rules += [replace(part, implied=comparison.implied) for rule in found or () for part in _without_abs(rule)]
-            if found is None and len(comparison.variables) == 1:
-                misread.update(binder.fields(comparison.variables[0], where))
+            if found is None and len(comparison.variables) == 1 and comparison.operator[0] == "<":
+                misread.update(subjects)
             elif found is None and not _ALTERNATIVE.search(sentence.text):
                 doubts.append(sentence.text)
+        if "≤" in sentence.relations.prose and not re.search(r"sum|…", sentence.text):
+            doubts.append(sentence.text)
     return list(dict.fromkeys(sorted(rules, key=lambda rule: rule.implied))), doubts, misread
 
 
 def _without_abs(rule: Rule) -> Iterator[Rule]:
     if rule.operator[0] == "<" and (match := re.fullmatch(r"abs\((v\d+)\)", rule.left)):
-        yield Rule(rule.block, match[1], rule.operator, rule.right)
-        yield Rule(
-            rule.block, f"-{rule.right}" if rule.right.isdigit() else f"-({rule.right})", rule.operator, match[1]
-        )
+        yield replace(rule, left=match[1])
+        yield replace(rule, left=f"-{rule.right}" if rule.right.isdigit() else f"-({rule.right})", right=match[1])
     else:
         yield rule

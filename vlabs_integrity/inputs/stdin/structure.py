@@ -30,9 +30,11 @@ _SEEDS = 3
 _JUDGES = 8
 _FINALISTS = 8
 _MOST_TRIED = 150
-_SLACK = 3.5
+_SLACK = 4.0
 """How much dearer than the best so far a layout may be, and still win on the prompt's word."""
-_TEST_CASES = re.compile(r"test ?cases|data ?sets|number of (?:tests|cases|scenarios)|sets of input", re.IGNORECASE)
+_TEST_CASES = re.compile(r"test ?case|data ?set|number of (?:tests|cases|scenarios)|sets of input", re.IGNORECASE)
+_COUNT_OF_CASES = re.compile(r"number of (?:test ?cases|tests|data ?sets)\b", re.IGNORECASE)
+_LINES = re.compile(r"\b(?:[Nn]ext|following|[Tt]hen|follows?|subsequent) ([A-Za-z])( ?[-+] ?1)? (?:following )?lines")
 _NUMERAL = re.compile(r"-?[0-9.]*[0-9]")
 _PLAIN = re.compile(r"(?:-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)? )*")
 _TEXT = re.compile(r"\b(?:strings?|characters?|digits)\b")
@@ -128,7 +130,13 @@ def _judged(
     lines = list(_lines(layout, 0))
     matched = list(zip(lines, reference.reads, strict=True)) if len(lines) == len(reference.reads) else []
     for (depth, ids), line_read in matched:
-        score += _agreement(depth, ids, line_read) * 3 / len(lines)
+        score += _agreement(depth, ids, line_read) * 2 / len(lines)
+    bounded = {key for item in statement.sentences for found in item.relations.comparisons for key in found.variables}
+    for (_, ids), line_read in matched:
+        for name, variable in zip(ids or (), line_read.names, strict=False):
+            unclaimed = sorted(bounded - {mention.key for mention in names.values()})
+            for key in [key for key in unclaimed if key.lower().removesuffix("_i") == variable.lower()][:1]:
+                names.setdefault(name, Mention(key, 0, 1.0, None))
     as_text = {ids[0] for (_, ids), line_read in matched if ids and len(ids) == 1 and not line_read.numeric}
     for place in fields:
         mention = names.get(place.id)
@@ -141,7 +149,21 @@ def _judged(
         if (is_text or _is_digit_string(place.id, mention, statement)) and not _counts_with(place.id, layout):
             kinds[place.id] = Kind.WORD
     structure = Structure(layout, kinds, names, tests)
-    return score + fit + sum(_stated_count(repeat, structure, statement) for repeat in repeats(layout)), structure
+    score += sum(_stated_count(repeat, structure, statement) for repeat in repeats(layout))
+    return score + fit - 4 * len(contradictions(structure, statement)), structure
+
+
+def contradictions(structure: Structure, statement: Statement) -> list[str]:
+    """Words of the prompt, such as "m lines", that call for a repeat which the layout doesn't have."""
+    text, layout = statement.prompt.input, structure.layout
+    counted = {name for repeat in repeats(layout) if not repeat.inline for name in re.findall(r"v\d+", repeat.count)}
+    keys = {mention.key for name, mention in structure.names.items() if name in counted}
+    plain = {structure.names[r.count].key for r in repeats(layout) if not r.inline and r.count in structure.names}
+    known = {mention.key for mention in statement.mentions if mention.weight > 1}
+    found = [match[0] for match in _LINES.finditer(text) if match[1] in known - (keys if match[2] else plain)]
+    if "v0" not in counted and (match := _COUNT_OF_CASES.search(text)):
+        found.append(match[0])
+    return found
 
 
 def _test_cases(layout: Layout, text: str) -> Repeat | None:
@@ -204,5 +226,7 @@ def _stated_count(repeat: Repeat, structure: Structure, statement: Statement) ->
     count = re.sub(r"v\d+", lambda m: structure.names[m[0]].key if m[0] in structure.names else "?", repeat.count)
     spelled = r"[ *]*".join(map(re.escape, count.replace("*", " ").split()))
     noun = "(?:integers|numbers|values|words|elements)" if repeat.inline else "(?:lines|rows|test|strings)"
-    stated = rf"(?<![\w*+-])(?<![*+-] ){spelled}\)? (?:[a-z][\w,-]+ ){{0,3}}{noun}|_\{{?{spelled}(?:\}}|(?![\w+-]))"
+    in_prose = rf"(?<![\w*+-])(?<![*+-] ){spelled}\)? (?:[a-z][\w,-]+ ){{0,3}}{noun}"
+    last = rf"_\{{?(?:\w,? ?)?{spelled}(?![\w+,-])" if repeat.inline else rf"\n\w+_\{{?{spelled}(?:1\b|(?![\w+-]))"
+    stated = f"{in_prose}|{last}"
     return 1.5 if re.search(stated, statement.prompt.input) else 0.0
