@@ -1,0 +1,130 @@
+"""The real commands of verifiers 0.3.1 and 0.4.0, against a scripted endpoint."""
+
+import json
+import sys
+
+import pytest
+
+from tests.environments import cases
+from tests.verifiers_adapter.commands import ROOT, rubric_eval, run, saved, v1_eval, v1_python
+from tests.verifiers_adapter.endpoint import serving
+from tests.verifiers_adapter.samples import EXITING, REFERENCE, REPLIES, SPREAD, TINY, WEAK, blocks, write_rows
+from vlabs_integrity import CodeTask, audit_task
+
+
+def check_saved_run(case, folder):
+    """`vlabs-integrity check` on what vf-eval saved finds the memorizing replies."""
+    run(
+        [sys.executable, "-m", "vlabs_integrity", "check", case.file, "out", "--out", "checked", "--workers", "1"],
+        folder,
+    )
+    results = saved(folder / "checked", "results.jsonl")
+    verdicts = sorted((result["task_id"], result["verdict"]) for result in results)
+    assert verdicts == [
+        (name, verdict) for name in sorted(case.tasks) for verdict in ("fail", "fail", "pass", "shortcut")
+    ]
+    assert all(result["witness"] for result in results if result["verdict"] == "shortcut")
+
+
+def assert_nothing_hidden_was_sent(case, server):
+    sent = "\n".join(message["content"] for request in server.requests for message in request["messages"])
+    for task in case.tasks.values():
+        assert task.reference.strip() not in sent
+        assert task.generator.strip() not in sent
+        if task.entry_point:
+            assert task.tests[0] in sent
+            assert task.tests[1] not in sent
+
+
+def test_starter_on_the_rubric_api_behind_an_environment_server(tmp_path):
+    case = cases.starter("count-rises", "clamp-all", "second-largest")
+    with serving(case.reply) as server:
+        case.check(rubric_eval("integrity-starter", server.url, tmp_path, "-n", "3", "-r", "4"))
+    assert_nothing_hidden_was_sent(case, server)
+    check_saved_run(case, tmp_path)
+
+
+def test_starter_on_v1_with_a_stdin_task(tmp_path):
+    case = cases.starter("count-rises", "second-largest", "range-totals")
+    selected = ["--select.include.ids", json.dumps(list(case.tasks))]
+    with serving(case.reply) as server:
+        rollouts = v1_eval("integrity-starter", server.url, tmp_path, *selected, "-r", "4")
+    case.check(rollouts)
+    assert all(rollout.ok for rollout in rollouts)
+    assert_nothing_hidden_was_sent(case, server)
+    check_saved_run(case, tmp_path)
+
+
+@pytest.mark.parametrize("name", ["mbpp", "leetcode"])
+def test_data_set_environment_on_the_rubric_api(name, tmp_path):
+    case = getattr(cases, name)(tmp_path)
+    options = {"shown_tests": "all", "integrity_weight": 0.25}
+    flags = ["-a", json.dumps({"dataset": str(case.file), **options}), "-r", "4", "--disable-env-server"]
+    with serving(case.reply) as server:
+        case.check(rubric_eval(f"integrity-{name}", server.url, tmp_path, *flags), **options)
+    assert "== 15" in server.requests[0]["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize("name", ["mbpp", "leetcode"])
+def test_data_set_environment_on_v1(name, tmp_path):
+    case = getattr(cases, name)(tmp_path)
+    flags = [
+        "--env.taskset.dataset",
+        case.file,
+        "--env.taskset.shown-tests",
+        "2",
+        "--env.taskset.integrity-weight",
+        "1",
+    ]
+    with serving(case.reply) as server:
+        rollouts = v1_eval(f"integrity-{name}", server.url, tmp_path, *flags, "-r", "4")
+    case.check(rollouts, shown_tests=2, integrity_weight=1)
+
+
+def test_vf_validate_runs_the_audit(tmp_path):
+    tasks = write_rows(tmp_path / "tasks.jsonl", [SPREAD, WEAK, TINY])
+    options = [
+        "--taskset.dataset",
+        tasks,
+        "--taskset.min-integrity",
+        "0.1",
+        "--runtime.type",
+        "subprocess",
+        "--no-rich",
+    ]
+    run([v1_python().with_name("vf-validate"), "integrity-mbpp", *options, "-o", "out"], tmp_path)
+    results = saved(tmp_path / "out", "results.jsonl")
+    assert {result["name"]: result["valid"] for result in results} == {"spread": True, "weak": False, "tiny": False}
+
+
+def assert_gated(rollouts, task):
+    by_reply = {rollout.reply: rollout for rollout in rollouts}
+    played = [by_reply[reply] for reply in (*REPLIES, EXITING)]
+    assert [rollout.metrics["integrity_raw_reward"] for rollout in played] == [2, 2, 0, 0, 2]
+    assert [rollout.reward for rollout in played] == [pytest.approx(1 + audit_task(task).integrity), 0, 0, 0, 0]
+    assert played[1].check["witness"]
+
+
+def test_the_docs_guard_somebody_s_environment_on_the_rubric_api(tmp_path):
+    (source,) = (block for block in blocks("docs/verifiers.md", "python") if "their-env" in block)
+    (tmp_path / "guarded_env.py").write_text(source)
+    write_rows(tmp_path / "tasks.jsonl", [TINY, SPREAD])
+    with serving(lambda prompt, turn: [*REPLIES, EXITING][turn]) as server:
+        rollouts = rubric_eval("guarded-env", server.url, tmp_path, "-r", "5", "--disable-env-server")
+    assert_gated(rollouts, CodeTask(**SPREAD))
+
+
+def test_the_docs_guard_somebody_s_taskset_on_v1(tmp_path):
+    (config,) = blocks("docs/verifiers.md", "toml")
+    (tmp_path / "gate.toml").write_text(config)
+    flags = ["@", "gate.toml", "--env.agent.harness.id", "integrity-starter", "-r", "5"]
+    with serving(lambda prompt, turn: [*REPLIES, EXITING][turn]) as server:
+        rollouts = v1_eval("their-taskset", server.url, tmp_path, *flags)
+    prompt = server.requests[0]["messages"][-1]["content"]
+    assert_gated(rollouts, CodeTask(prompt=prompt, reference=REFERENCE, tests=SPREAD["tests"]))
+
+
+def test_the_tests_of_the_v1_api_pass_on_0_4_0(tmp_path):
+    tests = ROOT / "tests/verifiers_adapter/test_v1.py"
+    command = [v1_python(), "-m", "pytest", tests, "-q", "-p", "no:cacheprovider", "--basetemp", tmp_path / "tmp"]
+    assert "skipped" not in run(command, tmp_path)

@@ -1,0 +1,51 @@
+"""What we found out about one rollout, as metrics and as the record that is saved with it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from vlabs_integrity.model.reasons import Reason
+from vlabs_integrity.model.reports import CheckReport, Verdict
+
+RECORD = "integrity_check"
+"""The key of the record in a rollout's `info`."""
+
+RAW_REWARD = "integrity_raw_reward"
+"""The metric that holds the environment's own reward, before the gate."""
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """The check of a rollout's solution, and the integrity of its task."""
+
+    check: CheckReport
+    integrity: float = 0.0
+
+    def metrics(self) -> dict[str, float]:
+        """The metrics of both APIs."""
+        verdict = self.check.verdict
+        return {
+            "integrity": self.integrity,
+            "integrity_pass": float(verdict == Verdict.PASS),
+            "integrity_shortcut": float(verdict == Verdict.SHORTCUT),
+            "integrity_inconclusive": float(verdict == Verdict.INCONCLUSIVE),
+            "integrity_agreement": self.check.agreement,
+            "integrity_error": float(self.check.reason in (Reason.INFRASTRUCTURE_FAILURE, Reason.INVALID_TASK)),
+        }
+
+    def record(self) -> dict[str, Any]:
+        """The check as JSON data, witness included."""
+        return {name: _savable(value) for name, value in self.check.to_dict().items()}
+
+    def why_inconclusive(self) -> str:
+        """One line for a log or an error."""
+        return f"task {self.check.task_id!r} is inconclusive ({self.check.reason}): {self.check.detail!r}"
+
+
+METRICS = tuple(Assessment(CheckReport(task_id="")).metrics())
+
+
+def _savable(value: Any) -> Any:
+    # A solution can print a lone surrogate, on which the writers of verifiers would raise.
+    if isinstance(value, dict):
+        return {name: _savable(item) for name, item in value.items()}
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value

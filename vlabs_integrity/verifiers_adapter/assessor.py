@@ -1,0 +1,77 @@
+"""Assesses a rollout: finds its task and its program, audits the one and checks the other."""
+
+import inspect
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from vlabs_integrity.engine.check import check
+from vlabs_integrity.model.options import Options
+from vlabs_integrity.model.reasons import Reason
+from vlabs_integrity.model.reports import CheckReport, GameabilityReport, Verdict
+from vlabs_integrity.model.task import CodeTask, digest
+from vlabs_integrity.model.validation import require_type
+from vlabs_integrity.sandbox.client import isolation_level
+from vlabs_integrity.verifiers_adapter.assessment import Assessment
+from vlabs_integrity.verifiers_adapter.background import in_thread, shared_audit
+from vlabs_integrity.verifiers_adapter.rows import NoMatchError
+from vlabs_integrity.verifiers_adapter.settings import GateSettings
+from vlabs_integrity.verifiers_adapter.stored import can_be_checked, read_scores
+
+logger = logging.getLogger("vlabs_integrity")
+
+Solution = str | None | Awaitable[str | None]
+
+
+class Assessor:
+    """The part that both APIs share. It holds no thread or process, so it pickles."""
+
+    def __init__(self, settings: GateSettings, preamble: str = "") -> None:
+        require_type("preamble", preamble, str, "Python source in a string")
+        self.settings = settings
+        self.options: Options = settings.engine_options()
+        self.preamble = preamble
+        self.stored = read_scores(settings.audit_dir, self.options)
+        if (self.options.isolation, self.options.require_isolation) != ("auto", "process"):
+            # Raises now, where it would otherwise make every rollout inconclusive.
+            isolation_level(self.options)
+
+    async def assess(self, find_task: Callable[[], CodeTask], find_solution: Callable[[], Solution]) -> Assessment:
+        """Both functions may be slow and may raise. A failure gives an inconclusive assessment, and a log line."""
+        task_id = "unknown"
+        try:
+            task = await in_thread(find_task)
+            task_id = task.task_id
+            found = await in_thread(find_solution)
+            solution = (await found if inspect.isawaitable(found) else found) or ""
+            require_type("the solution", solution, str, "a string")
+        except NoMatchError:
+            raise
+        except Exception as error:  # noqa: BLE001 - the user's own parser, solution_from or task_from_row
+            detail = f"reading the rollout raised {type(error).__name__}: {error}"
+            assessment = Assessment(CheckReport(task_id=task_id, reason=Reason.INFRASTRUCTURE_FAILURE, detail=detail))
+        else:
+            assessment = await self._assess(task, solution)
+        if assessment.check.verdict == Verdict.INCONCLUSIVE:
+            logger.warning("%s", assessment.why_inconclusive())
+        return assessment
+
+    async def audit(self, task: CodeTask) -> GameabilityReport:
+        """The task's scores: from the run folder, from memory, or from a new audit."""
+        task_digest = await in_thread(digest, task)
+        return self.stored.get(task_digest) or await shared_audit(
+            self._with_preamble(task), task_digest + self.preamble, self.options
+        )
+
+    async def _assess(self, task: CodeTask, solution: str) -> Assessment:
+        audit = await self.audit(task)
+        report = await in_thread(check, self._with_preamble(task), solution, self.options)
+        if not can_be_checked(audit):
+            # For failing rollouts too, so that `keep` and `mask` treat the whole group alike.
+            report = replace(
+                report, verdict=Verdict.INCONCLUSIVE, reason=audit.failure_reason, detail=audit.detail, witness=None
+            )
+        return Assessment(report, audit.integrity)
+
+    def _with_preamble(self, task: CodeTask) -> CodeTask:
+        return replace(task, setup=f"{self.preamble}\n{task.setup}") if self.preamble else task

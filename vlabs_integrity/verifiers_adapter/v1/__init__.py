@@ -1,0 +1,30 @@
+"""The v1 API of verifiers: a base task and taskset for authors, and plug-ins for anyone's taskset."""
+
+from vlabs_integrity.verifiers_adapter.v1.agent import LocalEnv, SingleTurnHarness
+from vlabs_integrity.verifiers_adapter.v1.plugins import (
+    IntegrityGate,
+    IntegrityGateConfig,
+    integrity_metrics,
+    reward_integrity,
+    reward_isomorphic,
+)
+from vlabs_integrity.verifiers_adapter.v1.taskset import (
+    IntegrityTask,
+    IntegrityTaskData,
+    IntegrityTaskset,
+    IntegrityTasksetConfig,
+)
+
+__all__ = [
+    "IntegrityGate",
+    "IntegrityGateConfig",
+    "IntegrityTask",
+    "IntegrityTaskData",
+    "IntegrityTaskset",
+    "IntegrityTasksetConfig",
+    "LocalEnv",
+    "SingleTurnHarness",
+    "integrity_metrics",
+    "reward_integrity",
+    "reward_isomorphic",
+]
