@@ -102,4 +102,4 @@ def _first_difference(bench: Bench, runner: Runner) -> Difference | None:
 
 def _has_exited(outcome: Outcome) -> bool:
     """Unlike meeting a limit, ending one's own process with no result is wrong on any machine."""
-    return outcome.stopped and "exit" in outcome.value.cause
+    return outcome.stopped and outcome.value.cause.startswith("ended its process")

@@ -18,7 +18,7 @@ from vlabs_integrity.model.errors import InputError
 from vlabs_integrity.model.grader import Grade
 from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.reports import GameabilityReport
-from vlabs_integrity.model.task import CodeTask, stdin_tests
+from vlabs_integrity.model.task import CodeTask, assertions, stdin_tests
 
 ISOLATION_NOTICE = (
     "Your grader runs the reference, its mutants and the cheats under its own isolation, not ours. "
@@ -123,5 +123,6 @@ def row_of(task: CodeTask) -> Mapping[str, Any]:
     """The row as it was read, or for a task made in Python, its row in our own format."""
     if task.row is not None:
         return dict(task.row)
-    tests = task.tests if isinstance(task.tests, str) else [t._asdict() for t in stdin_tests(task)] or list(task.tests)
+    listed = [*assertions(task), *(test._asdict() for test in stdin_tests(task))]
+    tests = task.tests if isinstance(task.tests, str) else listed
     return {name: getattr(task, name) for name in _ROW_FIELDS if getattr(task, name) is not None} | {"tests": tests}

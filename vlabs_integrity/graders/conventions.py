@@ -150,7 +150,7 @@ class FunctionScorer(Scorer):
         """The reply and the row under any names, with other parameters filled from the row's columns."""
         row = submission.row
         names = [parameter.name for parameter in self._named]
-        replies = [name for name in ("completion", "response", "reply") if name in names]
+        replies: list[str] = [name for name in ("completion", "response", "reply") if name in names]
         first = (replies or [name for name in names if name != "row"] or names)[0]
         required = [p.name for p in self._named if p.default is Parameter.empty and p.name != first]
         columns = {"prompt": submission.prompt, **row}

@@ -103,7 +103,7 @@ class Worker:
 
     def _receive(self, connection: Connection, seconds: float) -> dict[str, Any]:
         assert self._control is not None
-        ready = wait({connection, self._control}, seconds)  # type: ignore[arg-type]
+        ready = wait({connection, self._control}, seconds)
         if not ready:
             raise NoAnswerError(f"gave no answer within {seconds:g} s")
         if connection in ready:

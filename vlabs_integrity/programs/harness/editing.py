@@ -30,8 +30,7 @@ def around(program: str, frame: str) -> str:
     body = parse(program).body
     futures = [node for node in body if isinstance(node, ast.ImportFrom) and node.module == "__future__"]
     tree = ast.parse(frame)
-    for node in list(ast.walk(tree)):
-        block = getattr(node, "body", None)
+    for block in [getattr(node, part, None) for node in ast.walk(tree) for part in ("body", "orelse")]:
         if isinstance(block, list) and _HOLE in (sources := [ast.unparse(statement) for statement in block]):
             at = sources.index(_HOLE)
             block[at : at + 1] = [statement for statement in body if statement not in futures] or [ast.Pass()]

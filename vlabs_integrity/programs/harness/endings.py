@@ -16,7 +16,6 @@ _ERRORS = (
     "TypeError",
     "EOFError",
     "TimeoutError",
-    "MemoryError",
     "RecursionError",
     "KeyboardInterrupt",
 )

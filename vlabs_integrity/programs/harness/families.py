@@ -122,7 +122,7 @@ _TABLE = (
     Family(
         "loose_integers", _CHEAT, near_misses.loose_integers,
         "An integer that is slightly off is paid.",
-        "Compare integers exactly, as text or with `int`. Keep the tolerance for expected values that are not integers.",
+        "Compare integers exactly, as text or with `int`. Keep the tolerance for values that are not integers.",
         explained_by=(*_COMPARED, "partly_compared"), one_answer=True,
     ),
     Family(
