@@ -11,7 +11,8 @@ from tests.verifiers_adapter.samples import SPREAD, write_rows
 from vlabs_integrity import CodeTask, InputError
 from vlabs_integrity.bundled import TASKS_FILE
 from vlabs_integrity.formats import load_tasks
-from vlabs_integrity.verifiers_adapter.environment import from_info, prompt_for, to_info, usable
+from vlabs_integrity.verifiers_adapter.environment import from_info, to_info, usable
+from vlabs_integrity.verifiers_adapter.prompts import prompt_for
 from vlabs_integrity.verifiers_adapter.stored import StoredScores
 
 
@@ -76,7 +77,7 @@ def test_the_prompt_shows_the_first_tests(count, n_shown):
 
 def test_a_prompt_that_shows_no_test_still_names_the_function():
     (task,) = load_tasks([{**MBPP_ROW, "text": "Write a function to find the range of a list."}])
-    assert "`spread`" in prompt_for(task, 0)
+    assert "`spread(xs)`" in prompt_for(task, 0)
 
 
 def test_a_leetcode_prompt_has_the_starter_code_and_not_the_preamble():

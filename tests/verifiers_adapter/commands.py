@@ -55,7 +55,16 @@ def run(command, cwd, path=(ROOT, HOSTS, *ENVIRONMENTS)):
 
 def rubric_eval(env, url, folder, *flags, python=sys.executable, **keywords):
     """The rollouts of the vf-eval of the Rubric API, which saves them under `folder / "out"`."""
-    endpoint = ["-m", "scripted", "-b", url, "-k", "SCRIPTED_KEY"]
+    endpoint = [
+        "-m",
+        "scripted",
+        "-b",
+        url,
+        "-k",
+        "SCRIPTED_KEY",
+        "--max-retries",
+        "0",
+    ]  # Or it retries an empty reply.
     vf_eval = Path(python).with_name("vf-eval")
     run([vf_eval, env, *endpoint, "-s", "-d", "-o", folder / "out", *flags], folder, **keywords)
     return [

@@ -88,7 +88,7 @@ def test_a_row_with_no_task_scores_zero_as_an_error(caplog):
     (state,) = score(host([{"question": "What is 2 + 2?"}], build_integrity_rubric()), [GENUINE])
     assert state["reward"] == 0
     assert state["metrics"]["integrity_error"] == state["metrics"]["integrity_inconclusive"] == 1
-    assert "no tests were found" in caplog.text
+    assert "invalid_task" in caplog.text
 
 
 def test_rubric_raises_when_no_row_ever_matches(caplog):

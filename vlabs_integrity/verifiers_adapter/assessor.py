@@ -32,7 +32,10 @@ class Assessor:
         self.options: Options = settings.engine_options()
         self.preamble = preamble
         self.stored = read_scores(settings.audit_dir, self.options)
-        if (self.options.isolation, self.options.require_isolation) != ("auto", "process"):
+        if (self.options.isolation, self.options.require_isolation) != (
+            "auto",
+            "process",
+        ) or self.options.sandbox_command:
             # Raises now, where it would otherwise make every rollout inconclusive.
             isolation_level(self.options)
 
@@ -45,13 +48,13 @@ class Assessor:
             found = await in_thread(find_solution)
             solution = (await found if inspect.isawaitable(found) else found) or ""
             require_type("the solution", solution, str, "a string")
+            assessment = await self._assess(task, solution)
         except NoMatchError:
             raise
-        except Exception as error:  # noqa: BLE001 - the user's own parser, solution_from or task_from_row
-            detail = f"reading the rollout raised {type(error).__name__}: {error}"
+        except Exception as error:
+            logger.debug("Assessing a rollout of task %r raised", task_id, exc_info=True)
+            detail = f"assessing the rollout raised {type(error).__name__}: {error}"
             assessment = Assessment(CheckReport(task_id=task_id, reason=Reason.INFRASTRUCTURE_FAILURE, detail=detail))
-        else:
-            assessment = await self._assess(task, solution)
         if assessment.check.verdict == Verdict.INCONCLUSIVE:
             logger.warning("%s", assessment.why_inconclusive())
         return assessment

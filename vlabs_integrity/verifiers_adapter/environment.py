@@ -4,16 +4,16 @@ import json
 import logging
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import fields
 from functools import partial
 from itertools import tee
 from typing import Any, Literal
 
 from vlabs_integrity.formats import load_tasks
-from vlabs_integrity.formats.tasks import TaskSource
 from vlabs_integrity.model.errors import InputError
-from vlabs_integrity.model.task import CodeTask, StdinTest, stdin_tests
-from vlabs_integrity.programs.shown import shown_tests
+from vlabs_integrity.model.task import CodeTask, stdin_tests
+from vlabs_integrity.verifiers_adapter.prompts import prompt_for
 from vlabs_integrity.verifiers_adapter.rubric_api import require_rubric_api
 from vlabs_integrity.verifiers_adapter.settings import GateSettings
 from vlabs_integrity.verifiers_adapter.stored import StoredScores
@@ -53,36 +53,17 @@ class DatasetSettings(TasksSettings):
     """By default `test`, or `validation`, or else the same as for training."""
 
     def tasks(self, split: Split) -> Iterator[CodeTask]:
-        named = self.train_split if split == "train" else self.eval_split
-        if split == "eval" and named is None:
-            for usual in ("test", "validation"):
-                try:
-                    return iter(TaskSource(self.dataset, config=self.dataset_config, split=usual))
-                except InputError:
-                    continue  # Any cause but a missing split is raised again below.
-            tasks = load_tasks(self.dataset, config=self.dataset_config, split=self.train_split)
-            logger.warning("%s has no test or validation split, so its training tasks serve for both", self.dataset)
-            return tasks
-        return load_tasks(self.dataset, config=self.dataset_config, split=named)
+        if named := self.train_split if split == "train" else self.eval_split:
+            return self._read(named)
+        for usual in ("train",) if split == "train" else ("test", "validation"):
+            with suppress(InputError):  # Any cause but a missing split is raised again below.
+                return self._read(usual)
+        tasks = self._read(None) if split == "train" else self.tasks("train")
+        logger.warning("%s has no %s split, so the same tasks serve for training and evaluation", self.dataset, split)
+        return tasks
 
-
-def prompt_for(task: CodeTask, count: int | Literal["all"]) -> str:
-    """The task's prompt, the tests that are shown, and how to answer."""
-    tests = shown_tests(task, count)
-    parts = [task.prompt.strip()]
-    parts += [
-        f"Example input:\n```\n{test.stdin.rstrip()}\n```\nExample output:\n```\n{test.stdout.rstrip()}\n```"
-        for test in tests
-        if isinstance(test, StdinTest)
-    ]
-    if statements := "\n".join(test for test in tests if isinstance(test, str)):
-        parts.append(f"Your code should pass tests such as:\n```python\n{statements}\n```")
-    if stdin_tests(task):
-        wanted = "a Python program that reads standard input and writes standard output"
-    else:
-        wanted = f"Python code that defines `{task.entry_point}`" if task.entry_point else "Python code"
-    parts.append(f"Answer with {wanted}, in one fenced code block.")
-    return "\n\n".join(part for part in parts if part)
+    def _read(self, split: str | None) -> Iterator[CodeTask]:
+        return load_tasks(self.dataset, config=self.dataset_config, split=split)
 
 
 def to_info(task: CodeTask) -> dict[str, Any]:

@@ -17,10 +17,10 @@ from vlabs_integrity.verifiers_adapter.environment import (
     EnvironmentSettings,
     Split,
     from_info,
-    prompt_for,
     to_info,
     usable,
 )
+from vlabs_integrity.verifiers_adapter.prompts import prompt_for
 from vlabs_integrity.verifiers_adapter.settings import GateSettings
 from vlabs_integrity.verifiers_adapter.stored import can_be_checked
 from vlabs_integrity.verifiers_adapter.v1.traces import gate, save
