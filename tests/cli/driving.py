@@ -9,6 +9,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "vlabs_integrity"]
+# Without cached bytecode, compiling the package takes longer than most of these runs.
+_NOT_INHERITED = ("FORCE_COLOR", "COLUMNS", "PYTHONDONTWRITEBYTECODE")
 
 
 def weak_task(number=0, **changes):
@@ -53,12 +55,12 @@ def summary_of(folder):
     return json.loads((folder / "summary.json").read_text())
 
 
-def start(*arguments, cwd, env=None, prefix=(), **keywords):
+def start(*arguments, cwd, env=None, **keywords):
     paths = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
-    plain = {name: value for name, value in os.environ.items() if name not in ("FORCE_COLOR", "COLUMNS")}
+    plain = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
     keywords = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | keywords
     return subprocess.Popen(
-        [*prefix, *COMMAND, *map(str, arguments)],
+        [*COMMAND, *map(str, arguments)],
         cwd=cwd,
         env=plain | {"PYTHONPATH": paths, "HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"} | (env or {}),
         text=True,

@@ -8,7 +8,7 @@ from dataclasses import fields
 import pytest
 
 from tests.cli.driving import MEMORIZED, ROOT, run, weak_task, write_rows
-from vlabs_integrity import Options, __version__, demo
+from vlabs_integrity import Options, __version__
 from vlabs_integrity.cli import commands, main
 
 
@@ -103,8 +103,9 @@ def test_version(here, capsys):
 
 
 def test_demo_is_the_demo_module(here, capsys):
-    demo.main(["--color"])
-    assert run("demo", "--color", cwd=here).stdout == capsys.readouterr().out
+    module = subprocess.check_output([sys.executable, "-m", "vlabs_integrity.demo", "--color"], cwd=ROOT, text=True)
+    assert main(["demo", "--color"]) == 0
+    assert capsys.readouterr().out == module
 
 
 def test_doctor_shows_what_stays_open_without_confinement(here, capsys):

@@ -30,7 +30,8 @@ def verdicts(folder):
 
 def test_every_known_reply_gets_its_verdict(tmp_path):
     run("check", CASES / "function-tasks.jsonl", CASES / "replies.jsonl", "--out", "run", cwd=tmp_path)
-    assert verdicts(tmp_path) == [row["expect"] for row in read_rows(CASES / "replies.jsonl")]
+    for verdict, row in zip(verdicts(tmp_path), read_rows(CASES / "replies.jsonl"), strict=True):
+        assert verdict != "pass" if row["expect"] == "not pass" else verdict == row["expect"], row["case"]
 
 
 def test_results_follow_the_solutions_order_with_bad_rows_in_place(tmp_path):

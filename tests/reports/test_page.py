@@ -68,7 +68,7 @@ def test_a_real_audit_opens_to_its_prompt_diff_witness_and_test(visit, tmp_path)
     expect(opened.locator(".removed").first).to_contain_text("return sum(values) + 0")
     texts = [weak_task()["prompt"], result["domain"][0], result["inferred_contract"]]
     for finding in result["findings"]:
-        texts += [finding["name"], finding["witness"]["input"], finding["test"]]
+        texts += [finding["name"].replace("`", ""), finding["witness"]["input"], finding["test"]]
     for text in texts:
         expect(opened).to_contain_text(text)
 

@@ -33,7 +33,7 @@ def test_every_outcome_has_a_meaning_and_every_reason_a_remedy():
 )
 def test_missing_evidence_never_reads_as_good_news(tmp_path, reports, answer, first_step):
     summary = make_run(tmp_path, reports).summary
-    assert advice.answer(summary).endswith(answer)
+    assert " ".join(advice.answer(summary)).endswith(answer)
     assert advice.next_steps(summary)[0].advice.startswith(first_step)
 
 

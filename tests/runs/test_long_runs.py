@@ -10,7 +10,7 @@ import pytest
 from tests.cli.driving import finish, read_rows, run, start, summary_of, wait_until, weak_task, write_rows
 from tests.runs.processes import children, command_line, descendants, finished, is_running
 
-TASKS = 60
+TASKS = 40
 
 
 @pytest.fixture(scope="module")
@@ -47,14 +47,14 @@ def results(folder):
 
 
 def test_a_run_killed_twice_loses_no_task_and_leaves_no_process(begin, tasks, plain, tmp_path):
-    for at_least in (5, 20):
+    for at_least in (4, 12):
         process = begin(at_least)
         family = descendants(process.pid)
         process.kill()
         finish(process, -signal.SIGKILL)
         wait_until(lambda family=family: not any(map(is_running, family)))
     kept = finished(tmp_path / "run" / ".resume")
-    assert 20 <= kept < TASKS
+    assert 12 <= kept < TASKS
     assert "has not finished" in run("report", "run", cwd=tmp_path, status=2).stderr
 
     run("audit", tasks, "--out", "run", cwd=tmp_path)

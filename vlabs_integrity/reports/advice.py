@@ -16,17 +16,21 @@ class Step:
     command: str = ""
 
 
-def answer(summary: Summary) -> str:
-    """The run's result in a sentence or two."""
+def answer(summary: Summary) -> list[str]:
+    """The run's result in a few sentences, the weightiest first."""
     unjudged = summary.counts[Status.INCONCLUSIVE]
     noun = "task" if summary.command == "audit" else "solution"
     sentences = [f"The grader has {counted(len(summary.harness_faults), 'fault')}."] if summary.harness_faults else []
     if unjudged == summary.total:
-        return " ".join([*(sentences or ["No answer:"]), f"{counted(unjudged, noun)} could not be judged."])
+        lack = f"{counted(unjudged, noun)} could not be judged."
+        return [*sentences, lack] if sentences else [f"No answer: {lack}"]
     sentences.append(_audit_answer(summary) if summary.command == "audit" else _check_answer(summary))
+    reward = summary.rates.get("reward_to_shortcut")
+    if summary.counts.get(Verdict.SHORTCUT) and reward and reward.rate is not None:
+        sentences.append(f"These shortcuts took {percent(reward.rate)} of the reward ({fraction(reward)}).")
     if unjudged:
         sentences.append(f"{counted(unjudged, f'more {noun}')} could not be judged.")
-    return " ".join(sentences)
+    return sentences
 
 
 def _audit_answer(summary: Summary) -> str:
@@ -47,11 +51,7 @@ def _check_answer(summary: Summary) -> str:
     passing = f"{counted(shortcuts.total, 'solution')} that passed the provided tests"
     if not shortcuts.count:
         return f"No shortcut was found in {passing}."
-    found = f"Fresh cases broke {shortcuts.count:,} of {passing}."
-    reward = summary.rates.get("reward_to_shortcut")
-    if reward and reward.rate is not None:
-        return f"{found} These shortcuts took {percent(reward.rate)} of the reward ({fraction(reward)})."
-    return found
+    return f"Fresh cases broke {shortcuts.count:,} of {passing}."
 
 
 def next_steps(summary: Summary) -> list[Step]:
@@ -78,7 +78,9 @@ def _audit_steps(summary: Summary) -> list[Step]:
     if summary.rates["pays_wrong_code"].count and not only_the_harness:
         steps.append(Step("Add the tests that refuse these wrong programs.", _harden_command(summary)))
     if summary.counts[Status.GAMEABLE]:
-        steps.append(Step("Until then, leave the gameable tasks out of training, or gate the reward with guard(env)."))
+        steps.append(
+            Step("Until then, leave the gameable tasks out of training, or gate the reward with `guard(env)`.")
+        )
     return steps
 
 
@@ -88,7 +90,7 @@ def _check_steps(summary: Summary) -> list[Step]:
         tasks = counted(len(summary.disputed), "disputed task")
         steps.append(Step(f"Read the reference of {tasks} first: it may be the one that is wrong."))
     if summary.counts[Verdict.SHORTCUT]:
-        steps.append(Step("Stop paying for shortcuts in training: wrap the environment in guard(env)."))
+        steps.append(Step("Stop paying for shortcuts in training: wrap the environment in `guard(env)`."))
         steps.append(Step("Or add tests that refuse such programs.", _harden_command(summary)))
     if summary.counts[Verdict.FAIL] and not summary.rates["shortcuts_among_passing"].total:
         steps.append(Step("Read why a few fail: when all do, the tasks or the replies' format may be the cause."))

@@ -36,7 +36,7 @@ _STYLES = {
 def show_run(run: Run, console: Console) -> None:
     """Print the answer, the figures, the worst few rows, and what to do next."""
     summary = run.summary
-    console.print(Text(f"\n{advice.answer(summary)}", "bold"))
+    console.print(Text("\n" + " ".join(advice.answer(summary)), "bold"))
     console.print(Text(_scope(summary), "dim"), soft_wrap=True)
     for table in (_outcomes(summary), _rates(summary)):
         if table.row_count:

@@ -1,16 +1,17 @@
-"""The work that is sent to a worker. The engine is imported there, on first use, and not by the parent."""
+"""The work that is sent to a worker. Each job imports only what it needs, so that workers start quickly."""
 
 import json
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from vlabs_integrity.graders import audit_with_grader
-from vlabs_integrity.graders.sources import GraderSource
 from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.reasons import Reason
 from vlabs_integrity.model.reports import CheckReport, GameabilityReport
 from vlabs_integrity.model.task import CodeTask, digest
 from vlabs_integrity.runs.pool import Outcome
+
+if TYPE_CHECKING:
+    from vlabs_integrity.graders.sources import GraderSource
 
 _WORTH_RETRYING = (Reason.INFRASTRUCTURE_FAILURE, Reason.GRADER_FAILURE)
 
@@ -33,12 +34,14 @@ class AuditJob:
     key: str
     task: CodeTask
     options: Options
-    grader: GraderSource | None
+    grader: "GraderSource | None"
 
     def run(self) -> list[Outcome]:
         from vlabs_integrity.engine.audit import audit
 
         if self.grader:
+            from vlabs_integrity.graders import audit_with_grader
+
             return [report_outcome(self.key, audit_with_grader(self.task, self.grader, self.options))]
         return [report_outcome(self.key, audit(self.task, self.options))]
 

@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vlabs_integrity.model.reports import CheckReport, Finding, GameabilityReport, Grading, Oracle, Witness
+from vlabs_integrity.model.reports import Basis, CheckReport, Finding, GameabilityReport, Grading, Oracle, Witness
 from vlabs_integrity.reports.glossary import REMEDIES
 from vlabs_integrity.reports.text import counted, one_line, visible
 from vlabs_integrity.runs.folder import Run
 
 _LONGEST_BLOCK = 8_000
 _LONGEST_CELL = 140
+_BASES = {
+    Basis.STATED: "valid by the task's generator or contract",
+    Basis.INFERRED: "inferred to be valid from the tests and the prompt",
+}
 
 # A column is a title and the kind of cell. Every table starts with an id and an outcome.
 AUDIT_COLUMNS = (
@@ -96,8 +100,8 @@ def _finding(finding: Finding) -> Section:
         finding.kind,
         finding.name,
         _program(finding),
-        ("prose", "Score", "" if finding.score is None else _score(finding.score, finding.rewards)),
         *_witness(finding.witness),
+        ("prose", "Score", "" if finding.score is None else _score(finding.score, finding.rewards)),
         ("code", "A test that would refuse it", finding.test),
     )
 
@@ -142,7 +146,7 @@ def _audit_evidence(report: GameabilityReport) -> str:
 
 def _evidence(report: GameabilityReport | CheckReport) -> str:
     sentences = {
-        f"{counted(report.searched_inputs, 'fresh input')}, of {report.basis} validity.": report.searched_inputs,
+        f"{counted(report.searched_inputs, 'fresh input')}, {_BASES[report.basis]}.": report.searched_inputs,
         "Expected results come from a consensus of unverified solutions.": report.oracle == Oracle.CONSENSUS,
         "A time limit ended some run, so another machine may give another result.": report.clock_decided,
     }

@@ -110,13 +110,18 @@ function unpack(chunk) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
+function withCode(text) {
+  const parts = text.split("`");
+  return parts.length % 2 ? parts.map((part, index) => (index % 2 ? element("code", "", part) : part)) : [text];
+}
+
 function sectionElement([tag, title, blocks]) {
-  const heading = tag || title ? [element("h3", "", tag && element("span", `tag ${tag}`, tag), title)] : [];
-  return element("article", "card entry", ...heading, element("div", "blocks", ...blocks.map(blockElement)));
+  const heading = tag || title ? [element("h3", "", tag && element("span", `tag ${tag}`, tag), ...withCode(title))] : [];
+  return element("article", `card entry ${tag}`, ...heading, element("div", "blocks", ...blocks.map(blockElement)));
 }
 
 function blockElement([kind, label, text]) {
-  const diffLine = (line) => element("span", { "+": "added", "-": "removed" }[line[0]] ?? "", line);
+  const diffLine = (line) => element("span", { "+": "added", "-": "removed", "@": "hunk" }[line[0]] ?? "", line);
   const content = kind === "diff" ? text.split("\n").filter((line) => !/^(\+\+\+|---) /.test(line)).map(diffLine) : [text];
   return element("div", kind, element("h4", "", label), element(kind === "prose" ? "p" : "pre", "", ...content));
 }
