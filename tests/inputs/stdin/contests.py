@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from math import gcd
 
 Rows = list[list[int]]
@@ -127,7 +128,22 @@ CONTESTS = {
     "increasing by neighbours": Contest(
         atcoder("2 ≤ N ≤ 100;1 ≤ t_i ≤ 1000;t_i < t_{i+1} (1 ≤ i ≤ N-1)", "N\nt_1\nt_2\n:\nt_N"),
         ("3\n2\n5\n11\n",),
-        rows(lambda n, *t: len(t) == n[0] > 1 and all(a < b for a, b in zip(t, t[1:], strict=False))),
+        rows(lambda n, *t: len(t) == n[0] > 1 and all(a < b for a, b in pairwise(t))),
+    ),
+    "disjoint segments": Contest(
+        atcoder("1 ≤ N ≤ 100;1 ≤ l_i ≤ r_i ≤ 1000;r_i < l_{i+1} (1 ≤ i < N)", "N\nl_1 r_1\n:\nl_N r_N"),
+        ("2\n2 5\n7 9\n",),
+        rows(lambda n, *s: all(lo <= hi for lo, hi in s) and all(a[1] < b[0] for a, b in pairwise(s))),
+        rows(lambda n, *s: n[0] > 3 and s[0][1] + 1 == s[1][0]),
+    ),
+    "unlike neighbours": Contest(
+        codeforces(
+            "The first line contains n (2 ≤ n ≤ 50). The second line contains n integers a_i (1 ≤ a_i ≤ 3). "
+            "It is guaranteed that a_i ≠ a_{i+1} and a_1 = 1."
+        ),
+        ("3\n1 3 2\n",),
+        rows(lambda n, a: a[0] == 1 and all(x != y for x, y in pairwise(a))),
+        rows(lambda n, a: n[0] > 4),
     ),
     "sorted with ties": Contest(
         codeforces(

@@ -1,8 +1,16 @@
+import os
+import re
+import subprocess
+import sys
+from itertools import islice
+from pathlib import Path
 from random import Random
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from tests.inputs.stdin.contests import CONTESTS, Contest
+from tests.inputs.stdin.contests import CONTESTS, Contest, codeforces
 from vlabs_integrity.inputs.domain import Domain
 from vlabs_integrity.inputs.stdin import infer_stdin_domain
 
@@ -44,3 +52,103 @@ def test_contract_admits_the_domain_and_refuses_a_stray_token(contest):
         exec(contract, {"stdin": text})
         with pytest.raises((AssertionError, ValueError, IndexError)):
             exec(contract, {"stdin": text + "x y z\n"})
+
+
+def test_contract_refuses_what_breaks_a_promise():
+    contract = domain_of(CONTESTS["tree"]).contract()
+    with pytest.raises(AssertionError):
+        exec(contract, {"stdin": "4\n1 2 1\n2 3 1\n3 1 1\n"})
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "fails", "smallest"),
+    [
+        ("list in LaTeX", "5 3\n4 -8 7 90 2\n", lambda text: "-" in text, "1 1\n-1\n"),
+        ("permutation", "6\n2 3 6 1 5 4\n", lambda text: text.split()[1] != "1", "2\n2 1\n"),
+        ("tree", "5\n1 2 9\n2 3 9\n3 4 70\n4 5 9\n", lambda text: "70" in text, "2\n1 2 70\n"),
+        ("two words of one length", "abzde\naaaaa\n", lambda text: "z" in text, "z\na\n"),
+        ("test cases with a sum", "2\n2\n1 1\n4\n1 2 2 4\n", lambda text: " 2" in text, "1\n2\n1 2\n"),
+    ],
+)
+def test_shrinking_reaches_the_minimum(name, start, fails, smallest):
+    domain = domain_of(CONTESTS[name])
+    while smaller := next(filter(fails, domain.smaller(start)), None):
+        start = smaller
+    assert start == smallest
+
+
+@pytest.mark.parametrize(
+    "promise",
+    [
+        "It is guaranteed that the answer exists.",
+        "It is guaranteed that all a_i are distinct and the array can be split into two equal halves.",
+        "No value is the average of its neighbours.",
+        "It is guaranteed that a_1 = a_n + 1.",
+    ],
+)
+def test_a_promise_that_is_not_understood_gives_no_input(promise):
+    section = f"The first line contains n (1 ≤ n ≤ 9). The second contains n integers a_i (1 ≤ a_i ≤ 9). {promise}"
+    domain = infer_stdin_domain(["3\n3 1 2\n"], codeforces(section), "")
+    assert [*domain.edges(), *samples(domain)] == []
+    assert domain.vary("3\n3 1 2\n", Random(0)) is None
+    assert "promises" in domain.describe()[0]
+
+
+def test_whole_test_cases_are_recombined_under_such_a_promise():
+    section = (
+        "The first line contains t (1 ≤ t ≤ 3), the number of test cases. Each is a line with integers a and b "
+        "(1 ≤ a, b ≤ 99). It is guaranteed that the answer exists."
+    )
+    domain = infer_stdin_domain(["3\n1 2\n3 4\n5 6\n", "1\n7 8\n"], codeforces(section), "")
+    fresh = [*samples(domain), *domain.edges(), *domain.smaller("2\n1 2\n7 8\n"), domain.vary("1\n9 9\n", Random(0))]
+    assert len(set(fresh)) > 40
+    for count, *cases in map(str.splitlines, fresh):
+        assert int(count) == len(cases) <= 3
+        assert set(cases) <= {"1 2", "3 4", "5 6", "7 8"}
+
+
+def test_an_interactive_task_gives_no_input():
+    assert samples(infer_stdin_domain(["3 2\n"], "This is an interactive problem. 1 ≤ k ≤ n ≤ 9.", "")) == []
+
+
+def test_the_hash_seed_changes_nothing():
+    script = (
+        "from tests.inputs.stdin.test_infer import CONTESTS, domain_of, samples\n"
+        "for domain in map(domain_of, CONTESTS.values()): print(domain.contract(), samples(domain, 10))"
+    )
+    root = Path(__file__).parents[3]
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", script], cwd=root, env=os.environ | {"PYTHONHASHSEED": seed})
+        for seed in "12"
+    )
+    assert first == second
+
+
+_ODD_TOKENS = ["0", "1", "2", "3", "-1", "007", "1.5", "a", "²", "9" * 400, "\n", "\n", "\r\n", "\ud800", ""]
+_ODD_WORDS = [*"( ) | ≤ ^ * / = … , n i a_i 10^{10^{99}} 0 sum tree prime sorted distinct even".split(), "\n"]  # noqa: SIM905
+
+
+@settings(max_examples=120, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
+@given(
+    st.sampled_from(list(CONTESTS.values())),
+    st.lists(st.lists(st.sampled_from(_ODD_TOKENS), max_size=14).map(" ".join), max_size=3),
+    st.lists(st.sampled_from(_ODD_WORDS), max_size=12).map(" ".join),
+    st.booleans(),
+    st.sampled_from(["", "def f(:", "(" * 500, "def f(): return f()\nf()", "\0"]),
+)
+def test_odd_tasks_never_raise(contest, inputs, noise, keeps_inputs, reference):
+    inputs = [*contest.inputs * keeps_inputs, *inputs]
+    domain = infer_stdin_domain(inputs, contest.prompt.replace("≤", f"≤ {noise} ≤", 1), reference)
+    made = [*domain.edges(), *samples(domain, 3)]
+    for text in inputs:
+        made += [domain.vary(text, Random(0)), *islice(domain.smaller(text), 3)]
+    assert domain.describe()
+    for text in filter(None, made):
+        exec(domain.contract(), {"stdin": text})
+
+
+def test_the_example_in_the_docs(capsys):
+    page = (Path(__file__).parents[3] / "docs" / "stdin.md").read_text()
+    code, printed = re.search(r"```python\n(.*?)```\s+```text\n(.*?)```", page, re.DOTALL).groups()
+    exec(code, {})
+    assert capsys.readouterr().out == printed

@@ -1,5 +1,6 @@
 """Writes an input field by field, so that every rule holds."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
@@ -57,7 +58,7 @@ class Recipe:
         for rule in rules:
             if not (used := uses(rule.formula)):
                 continue
-            last = max(used, key=order.index)
+            last = max(uses(re.sub(r"last_v\d+", "", rule.formula)) or used, key=order.index)
             blocks = structure.places[last].blocks
             depth = next((index + 1 for index, block in enumerate(blocks) if block is rule.block), 0)
             if depth < len(blocks) and (depth or rule.block is None):

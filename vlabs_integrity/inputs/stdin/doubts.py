@@ -15,7 +15,7 @@ _GUARANTEE = re.compile(
     re.IGNORECASE,
 )
 _RESTRICTIVE = re.compile(
-    r"^(?:No|None|Neither)\b|\b(?:no two|no three|distinct|pairwise|unique|(?:are|all) different|exactly (?:one|once|twice)|"
+    r"^(?:No|None|Neither)\b|\b(?:no two|no three|distinct|pairwise|unique|(?:are|all) different|(?<!contains )exactly (?:one|once|twice)|"
     r"at least (?:one|once|two)|always|never|there (?:is|are|will be) no|(?:cannot|can't|won't|will not) (?!exceed)|"
     r"do(?:es)?(?: not|n't) (?!exceed|have to|need|matter|know)|valid(?! [ij]\b)|correct|polygon|divisor|divides|"
     r"multiple of|will be equal|sorted|[ei]n?creasing order|[ae]scending order|clockwise|counterclockwise|convex|"
@@ -24,6 +24,8 @@ _RESTRICTIVE = re.compile(
 _HARMLESS = re.compile(
     r"leading zero|non-?empty|not empty|\b(?:are|is)(?: an?| all)?(?: positive| non-?negative)? (?:integers?|real)|"
     r"(?:lower|upper) ?-?case|(?:latin|english) (?:letters|alphabet)|consists? (?:only )?of|contains? only|"
+    r"\b(?:is|are) (?:an? )?(?:decimal )?(?:digits?|letters?|strings?)\b(?! (?:that|which|such|whose))|"
+    r"(?:represented|expressed|written) (?:as|in)\b.{0,30}(?:fraction|rational|form)|"
     r"under (?:the |these |such )?(?:given |above )?(?:constraints|restrictions)|"
     r"decimal (?:places|point)|digits after|absolute value|(?:one|single) space|separated|"
     r"\b(?:fits?|fit in(?:to)?)\b.{0,30}\b(?:bit|integer|type)|"
@@ -31,14 +33,13 @@ _HARMLESS = re.compile(
     r"^ ?(?:each|every|the|all)? ?\w+ (?:is|are) (?:either )?\S+ or \S+ ?$|\bbi-?directional|\bundirected"
 )
 _PERMISSIVE = re.compile(
-    r"\b(?:may|can|might|could) (?:also )?(?:be(?! (?:at most|no|only))|contain|have|coincide|stand|repeat|appear|occur|"
-    r"intersect|overlap)|possible that|not necessar|not guaranteed|are allowed|can consider|be (?:proven|proved|shown)|"
-    r"do not use|is preferred|n't have to|not have to",
+    r"\b(?:may|can|might|could) (?:also )?(?:be(?! (?:at most|no|only|reached))|contain|have|coincide|stand|repeat|"
+    r"appear|occur|intersect|overlap)|possible that|not necessar|are allowed|can consider|n't have to|not have to",
     re.IGNORECASE,
 )
-_ASIDE = re.compile(
-    r"\([^()]*[a-z]{2,}[^()]* [^()]*\)|(?:\bi\. ?e\.|\bthat is,|\bin other words|\bformally).*", re.IGNORECASE
-)
+_NO_PROMISE = re.compile(r"(?:not|n't|no) guarantee|be (?:proven|proved|shown)|do not use|is preferred", re.IGNORECASE)
+_EXPLANATION = re.compile(r"\b(?:[Ii]f|[Ww]hether|means?|meaning|denot\w+|indicat\w+|otherwise)\b")
+_ASIDE = re.compile(r"\((?=[^()]*[a-z]{2})(?=[^()]* )[^()]*\)|(?:\bi\. ?e\.|\bthat is,|\bin other words|\bformally).*")
 _CLAUSE_END = re.compile(
     r",? (?:and|but|nor) (?=\S{2,} \S+ \S|a \w{3})(?!\w_|\d|\w\w (?:are|is|over|in)\b)|;|, (?=no|the|all|ea|more)| — "
 )
@@ -94,16 +95,16 @@ def _clauses(statement: Statement) -> Iterator[tuple[str, int | None, bool]]:
         prose = sentence.text if re.search(r"\bsum", sentence.text) else sentence.relations.prose
         is_promise = bool(_GUARANTEE.search(prose))
         is_constraint = not sentence.in_input and not sentence.relations.comparisons and not _RUN.search(sentence.text)
-        if not _PERMISSIVE.search(_GUARANTEE.sub("", _ASIDE.sub("", prose))) and "not guaranteed" not in prose:
-            for text in _parts(prose):
-                # What follows "if" explains a value, as in "0 if there is no edge", and promises nothing.
-                claim = re.split(r"\b(?:[Ii]f|[Ww]hether|means?|meaning|denot\w+|indicat\w+|otherwise)\b", text)[0]
-                is_restrictive = prompt.input is not prompt.story and bool(_RESTRICTIVE.search(claim))
-                is_restrictive &= not prose.startswith(("If ", "Otherwise"))
-                yield text, where, is_promise or is_listing or is_constraint or is_restrictive
+        for text in _parts(prose) if not _NO_PROMISE.search(prose) else ():
+            if _PERMISSIVE.search(text) and not is_promise and not is_listing:
+                break
+            # What follows "if" explains a value, as in "0 if there is no edge", and promises nothing.
+            claim = _EXPLANATION.split(text)[0] if not prose.startswith(("If ", "Otherwise")) else ""
+            is_restrictive = prompt.input is not prompt.story and bool(_RESTRICTIVE.search(claim))
+            yield text, where, is_promise or is_listing or is_constraint or is_restrictive
         is_listing = is_listing or (is_promise and sentence.text.endswith(":"))
     for text in sentences(prompt.story if prompt.story is not prompt.input else "") + sentences(prompt.output):
-        if _GUARANTEE.search(text) and not _PERMISSIVE.search(_GUARANTEE.sub("", text)) and "not guar" not in text:
+        if _GUARANTEE.search(text) and not _NO_PROMISE.search(text):
             is_about_input = bool(re.search(r"guaranteed|input", text)) and not re.search(r"under (?:the|these)", text)
             yield from ((part, None, is_about_input) for part in _parts(find_relations(text, False).prose))
         elif match := _SPECIAL.search(text):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from vlabs_integrity.inputs.stdin.habits import Spelling
 from vlabs_integrity.inputs.stdin.layout import Kind, Scope, evaluate
-from vlabs_integrity.inputs.stdin.rules import Rule, uses
+from vlabs_integrity.inputs.stdin.rules import Rule
 
 LONGEST_WORD = 2000
 _UNBOUNDED = 10**300
@@ -67,9 +67,9 @@ class Source:
         self.letters = sorted(spelling.alphabet, key=lambda letter: letter not in common)
 
     def obey(self, rule: Rule) -> None:
-        is_left = rule.left == self.term and self.name not in uses(rule.right)
-        is_right = rule.right == self.term and self.name not in uses(rule.left)
-        is_limit = (is_left or is_right) and rule.operator in ("<", "<=", "==") and self.name not in uses(rule.guard)
+        is_left = rule.left == self.term and not self._is_in(rule.right)
+        is_right = rule.right == self.term and not self._is_in(rule.left)
+        is_limit = (is_left or is_right) and rule.operator in ("<", "<=", "==") and not self._is_in(rule.guard)
         if not is_limit or self.spelling.choices:
             self.checks += f"{' and ' * bool(self.checks)}({rule.formula})"
             if rule.operator == "==" and not rule.guard and self.kind is not Kind.WORD:
@@ -88,6 +88,9 @@ class Source:
                 self.high = min(self.high, -self._above(-evaluate(other, {}), strict))
             else:
                 self.highs.append((guarded.format("1e290"), strict))
+
+    def _is_in(self, formula: str) -> bool:
+        return bool(re.search(rf"\b{self.name}\b", formula))
 
     def _above(self, limit: float, strict: bool) -> int:
         if isinstance(limit, int):
@@ -159,7 +162,7 @@ class Source:
             return value if value in self.spelling.choices else None
         if self.kind is Kind.WORD:
             kept = "".join(letter for letter in value[:high] if letter in self.spelling.alphabet)
-            return kept + "".join(rng.choices(self.letters[:4], k=max(0, low - len(kept))))
+            return kept + "".join(rng.choices(self.letters[:2], k=max(0, low - len(kept))))
         number = min(high, max(low, round(value * self.unit)))
         return number / self.unit if self.kind is Kind.REAL else number
 

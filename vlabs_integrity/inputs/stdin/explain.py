@@ -94,6 +94,8 @@ class _Contract:
             yield f"while tokens != {list(repeat.closing)!r}:"
             yield f"    i{depth} += 1"
         yield from (f"    {line}" for line in self.block(repeat.body, repeat, depth))
+        compared = [name for name in repeat.columns if any(f"last_{name}" in rule.formula for rule in self.rules)]
+        yield from (self.structure.spell(f"    last_{name} = {name}") for name in compared)
         yield from (f"    kept{depth}_{label} += all_{label}" for label in inner)
         yield from (f"all_{label} = kept{depth}_{label}" for label in inner)
         if repeat.closing is not None:

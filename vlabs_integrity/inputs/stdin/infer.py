@@ -8,7 +8,7 @@ from vlabs_integrity.inputs.stdin.build import Recipe
 from vlabs_integrity.inputs.stdin.domains import RecombinedDomain, UnknownDomain, WrittenDomain
 from vlabs_integrity.inputs.stdin.doubts import promised_rules
 from vlabs_integrity.inputs.stdin.graphs import graph_rules
-from vlabs_integrity.inputs.stdin.habits import habitual_rules, spellings
+from vlabs_integrity.inputs.stdin.habits import Spelling, habitual_rules, spellings
 from vlabs_integrity.inputs.stdin.layout import read, split_lines
 from vlabs_integrity.inputs.stdin.names import read_statement
 from vlabs_integrity.inputs.stdin.prompt import read_prompt
@@ -62,7 +62,7 @@ def infer_stdin_domain(inputs: Sequence[str], prompt: str, reference: str) -> Do
         return UnknownDomain(f"{doubt} Give the task a generator.")
     distinct = {str(case): case for case in sorted(cases, key=lambda case: len(str(case)))}
     stated = [rule for rule in rules if rule.stated]
-    return RecombinedDomain(evidence, stated, spelled, doubt, list(distinct.values())[:200])
+    return RecombinedDomain(evidence, stated, dict.fromkeys(spelled, Spelling()), doubt, list(distinct.values())[:200])
 
 
 def _studied(inputs: Sequence[str]) -> list[Lines]:

@@ -1,7 +1,7 @@
 """The shape of an input (fields, line ends and repeats), and how to read a text of that shape.
 
-Formulas are Python expressions. In them `v3` is the latest value of field 3, `all_v3` is its values in the repeat
-that has just ended, and `i1` counts the rounds of the repeat at depth 1, from one.
+Formulas are Python expressions. In them `v3` is the latest value of field 3, `last_v3` is its value in the round
+before, `all_v3` is its values in the repeat that has just ended, and `i1` counts the rounds at depth 1, from one.
 """
 
 import re
@@ -183,6 +183,8 @@ class Reading:
         self.column += 1
 
     def _repeat(self, repeat: Repeat, path: Path) -> None:
+        if " * " in repeat.count and any(isinstance(self.scope.get(name), str) for name in repeat.count.split()):
+            raise MisfitError
         try:
             count = evaluate(repeat.count, self.scope) if repeat.closing is None else None
         except FORMULA_ERRORS as error:
@@ -196,8 +198,8 @@ class Reading:
             self.scope[f"i{len(path) + 1}"] = rounds + 1
             self.read(repeat.body, (*path, rounds))
             if self.kinds:
-                gathered.add(self.scope)
                 self._keep(repeat)
+                gathered.add(self.scope)
                 if not path and not repeat.inline:
                     self.cases.append(self.lines[start : self.row])
             rounds += 1
@@ -231,6 +233,7 @@ class Gathering:
         for name, (key, values) in zip(self.repeat.ids, self.lists.items(), strict=True):
             if name in self.repeat.columns:
                 values.append(scope[name])
+                scope[f"last_{name}"] = scope[name]
             else:
                 values.extend(scope.get(key, ()))
 

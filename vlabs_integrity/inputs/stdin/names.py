@@ -57,7 +57,7 @@ class Statement:
 def read_statement(prompt: Prompt) -> Statement:
     flattened = "10^" not in prompt.input + prompt.constraints
     parsed = tuple(
-        Sentence(text, find_relations(_in_formulas(text[:1000]), flattened), section is prompt.input)
+        Sentence(text, find_relations(_in_formulas(text), flattened), section is prompt.input)
         for section in (prompt.input, prompt.constraints)
         for text in sentences(section)[:_MOST_SENTENCES]
     )
@@ -77,7 +77,7 @@ def _as_formula(match: re.Match[str]) -> str:
 def _mentions(parsed: tuple[Sentence, ...]) -> list[Mention]:
     bounded = {key for sentence in parsed for item in sentence.relations.comparisons for key in item.variables}
     spoken = {variable_key(name) for sentence in parsed for name in _NAME.findall(sentence.relations.prose)}
-    lists = {key[:-2] for key in spoken if key.endswith("_i")}
+    lists = {key.partition("_")[0] for key in spoken if key.endswith(("_i", "_next", "_previous"))}
     if any(sentence.text in (":", "…") for sentence in parsed):
         lists |= {key[:-2] for key in bounded | spoken if re.search(r"_[iA-Z]$", key)}
     mentions: list[Mention] = []
@@ -87,11 +87,14 @@ def _mentions(parsed: tuple[Sentence, ...]) -> list[Mention]:
         stated = [key for item in sentence.relations.comparisons for key in item.variables]
         found: list[Mention] = []
         introduced: set[str] = set()
+        before_dash = 0
         for match in _NAME.finditer(re.sub(r"(_\w|\})(?=[A-Za-z]_)", r"\1 ", prose)):
             key, before, after = variable_key(match[0]), match.string[: match.start()], match.string[match.end() :]
             base = key.partition("_")[0]
             is_own = key in bounded and not (base in lists and f"{base}_i" in bounded and is_format)
-            if key != base and not is_own and ("…" in prose or base in lists):
+            if key.endswith(("_next", "_previous")):
+                key = f"{base}_i"
+            elif key != base and not is_own and ("…" in prose or base in lists):
                 key = f"{base}_i"
             is_bounded = bool({key, base, f"{base}_i"} & bounded)
             noun = _NOUN.search(before[-80:]) if not _AS_COUNT.match(after) else None
@@ -101,6 +104,7 @@ def _mentions(parsed: tuple[Sentence, ...]) -> list[Mention]:
             kind = None if not noun else Kind.WORD if noun[2] else Kind.INTEGER
             weight = 3.0 if is_format or key in stated or (noun and is_bounded) else 2.0 if noun or is_bounded else 0.6
             found.append(Mention(key, number, weight, kind, bool(_LENGTH.search(before[-30:]))))
+            before_dash += "—" not in before or bool(noun)
             if (noun and key in stated) or _QUERY.search(before[-30:]):
                 introduced.add(key)
         silent = [
@@ -108,7 +112,8 @@ def _mentions(parsed: tuple[Sentence, ...]) -> list[Mention]:
             for key in stated
             if key not in ("i", "j", "sum") and len(key) < 5 and (key[-2:] == "_i" or key[:-2] not in lists)
         ]
-        for mention in found + silent:
+        # After a dash the sentence only explains, in any order.
+        for mention in found[:before_dash] + silent + found[before_dash:]:
             _add(mention, mentions, bounded, reused=mention.key in introduced)
     return mentions
 

@@ -41,9 +41,9 @@ class Clause:
     flattened: bool
 
     def named(self) -> list[str]:
-        keys = [
-            variable_key(name) for name in re.findall(rf"(?<![\w']){NAME}(?![\w'])(?<!\ba(?= [a-z]{{3}}))", self.text)
-        ]
+        """The fields that it speaks of, which those in a limit or in "n distinct integers" are not."""
+        text = re.sub(rf"{AT_MOST}.*|\bbetween \d.*|\S+ (?=(?:\w+ )?(?:distinct|different) (?:int|num))", "", self.text)
+        keys = [variable_key(name) for name in re.findall(rf"(?<![\w']){NAME}(?![\w'])(?<!\ba(?= [a-z]{{3}}))", text)]
         return list(dict.fromkeys(name for key in keys for name in self.binder.fields(key, self.sentence)))
 
     def subjects(self, kind: Kind | None = None, columns: bool = False) -> list[str]:
@@ -51,7 +51,9 @@ class Clause:
         fitting = [
             name
             for name, its in self.evidence.structure.kinds.items()
-            if kind in (None, its) and (self.evidence.repeat(name) or not columns)
+            if kind in (None, its)
+            and not self.evidence.structure.places[name].hidden
+            and (self.evidence.repeat(name) or not columns)
         ]
         return [name for name in self.named() if name in fitting] or fitting
 
@@ -273,7 +275,7 @@ PROMISES: tuple[tuple[str, Callable[[Clause], Iterator[Rule]]], ...] = (
     (r"no three|collinear|lie on (?:the same|one|a)\b.{0,10} line", _not_collinear),
     (rf"{SIMPLE}|coincide|\bsame (?:point|position|place|cell)|duplicate|\brepeat|no \w+ are equal", _distinct),
     (r"permutation|from 1 to \w+ (?:\w+ ){1,3}exactly once", _permutation),
-    (r"sorted|[ei]n?creasing|[ae]scending|chronolog", _sorted),
+    (r"sorted|chronolog|(?:creasing|scending) (?:order|sequence|array|list)|(?:is|are|strictly) \S*creasing", _sorted),
     (r"\b(?:is|are|be|an|the|one|single|positive|always) (?:even|odd)\b(?! posit)", _parity),
     (r"divisible by|multiples? of", _multiple),
     (r"\bsums?\b|\btotal\b", _total),

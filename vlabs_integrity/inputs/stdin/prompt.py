@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 LONGEST_PROMPT = 30_000
+LONGEST_SENTENCE = 1000
 
 _HEADING = re.compile(
     r"^[-#*=_ \t]{0,12}(?P<title>(?:sample|example)s? ?(?:input|output|test)?s?|(?:input|output)(?: format| data| "
@@ -111,4 +112,4 @@ def sentences(text: str) -> list[str]:
     stripped = (
         re.sub(r"^\s*(?:\*|-(?= [^\d]| \d+ ?[≤<])|•)\s+", "", part).strip() for part in _SENTENCE_END.split(text)
     )
-    return [sentence for sentence in stripped if sentence]
+    return [sentence[:LONGEST_SENTENCE] for sentence in stripped if sentence]

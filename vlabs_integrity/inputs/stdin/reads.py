@@ -10,6 +10,10 @@ _LOOPS = (ast.For, ast.While)
 _COMPREHENSIONS = (ast.ListComp, ast.GeneratorExp, ast.SetComp)
 _LONGEST_SOURCE = 50_000
 _MOST_READS = 40
+_FILE_NAME = "<stdin reference>"
+
+# Not catch_warnings, which isn't safe in threads.
+warnings.filterwarnings("ignore", module=_FILE_NAME)
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,7 @@ class Reference:
 
 def study(source: str) -> Reference:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source if len(source) <= _LONGEST_SOURCE else "")
+        tree = ast.parse(source if len(source) <= _LONGEST_SOURCE else "", _FILE_NAME)
         nodes = list(ast.walk(tree))
         reads = tuple(_Walk(nodes).statements(tree.body, 0))
     except (SyntaxError, ValueError, RecursionError, MemoryError):

@@ -14,7 +14,6 @@ _TOKEN = re.compile(rf"[0-9]{{1,40}}(?:\.[0-9]{{1,20}})?(?:e[0-9]{{1,2}}\b)?|{NA
 _OPERATORS = {"≤": "<=", "<": "<", "≥": ">=", ">": ">", "≠": "!=", "=": "=="}
 _CLOSERS = {"(": ")", "{": "}"}
 _FLATTENED_POWER = re.compile(r"10([3-9]|1[0-8])")
-_LONGEST_SENTENCE = 1000
 _DEEPEST = 6
 
 
@@ -48,6 +47,8 @@ def variable_key(name: str) -> str:
         base, subscript = match[1] or match[3], (match[2] or "i").strip()
         if re.fullmatch(r"([ij])\W*\1", subscript):
             return "diagonal"
+        if step := re.fullmatch(r"[ij] ?([-+]) ?1", subscript):
+            return f"{base}_{'next' if step[1] == '+' else 'previous'}"
         return f"{base}_{subscript if re.fullmatch(r'[0-9]+|[A-Za-hl-z]', subscript) else 'i'}"
     return name
 
@@ -56,7 +57,7 @@ def find_relations(sentence: str, flattened: bool) -> Relations:
     """`flattened` says that superscripts were lost, so that 109 stands for 10^9."""
     if not any(operator in sentence for operator in _OPERATORS):
         return Relations((), sentence)
-    parser = _Parser(sentence[:_LONGEST_SENTENCE], flattened)
+    parser = _Parser(sentence, flattened)
     comparisons: list[Comparison] = []
     prose, copied = "", 0
     while parser.at < len(parser.tokens):

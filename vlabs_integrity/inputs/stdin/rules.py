@@ -11,7 +11,7 @@ from vlabs_integrity.inputs.stdin.structure import Structure
 
 STATED = 0.15
 """The share of inputs below which a rule that the prompt seems to state was probably misread."""
-_USES = re.compile(r"\b(?:all_)?(v\d+)\b")
+_USES = re.compile(r"\b(?:all_|last_)?(v\d+)\b")
 
 
 @dataclass(frozen=True)

@@ -62,14 +62,21 @@ class Binder:
         place = structure.places[last]
         if set(comparison.variables) & set(_INDEXES) - set(chosen) and not self.evidence.repeat(last):
             return []
+        if earlier := _earlier_round(comparison.variables):
+            return self._across_rounds(comparison, chosen, earlier)
         if len(set(chosen.values())) < len(chosen):
-            return []
+            return None if any(re.search(r"_[^i]$", key) for key in chosen) else []
         if not set(uses(guard)) <= {last, *self.evidence.visible(last)}:
             guard = ""
         if len(chosen) == 1 and (repeat := self.evidence.repeat(last)):
             # Of a list, a_1 or a_n is one element.
             key = next(iter(chosen))
-            if key != self.names[last].key and (subscript := key.partition("_")[2]) not in ("", "i"):
+            if key != self.names[last].key and (subscript := key.partition("_")[2]) not in (
+                "",
+                "i",
+                "next",
+                "previous",
+            ):
                 position = "1" if subscript == "0" else subscript if subscript.isdigit() else repeat.count
                 guard = f"i{place.depth} == {position}"
         terms = {}
@@ -83,13 +90,32 @@ class Binder:
                 return self._turned(comparison, chosen, name)
             else:
                 return None
+        words = [term for key, term in terms.items() if structure.kinds[chosen[key]] is Kind.WORD]
         # The rows of a list that starts at 2, such as parents, are numbered from 2.
         for index in (f"i{place.depth}", f"(i{place.depth} + 1)"):
             sides = [self._spelled(side, terms, chosen, index) for side in (comparison.left, comparison.right)]
+            if any(
+                "*" in side and re.search(rf"(?<!len\(){re.escape(word)}(?!\d)", side)
+                for side in sides
+                for word in words
+            ):
+                return None
             rule = replace(self._rule(last, sides[0], comparison.operator, sides[1]), guard=guard)
             if self.evidence.supports(rule, STATED):
                 return [rule]
         return None
+
+    def _across_rounds(self, comparison: Comparison, chosen: dict[str, str], earlier: set[str]) -> list[Rule] | None:
+        """A comparison of each row with the one before it."""
+        name = next((chosen[key] for key in chosen if key in earlier), "")
+        repeat = self.evidence.repeat(name) if name else None
+        if not repeat or any(self.evidence.structure.kinds[other] is Kind.WORD for other in chosen.values()):
+            return None
+        terms = {key: f"last_{other}" if key in earlier else other for key, other in chosen.items()}
+        depth = self.evidence.structure.places[name].depth
+        left, right = (self._spelled(side, terms, chosen, f"i{depth}") for side in (comparison.left, comparison.right))
+        rule = replace(self._rule(name, left, comparison.operator, right), guard=f"i{depth} > 1")
+        return [rule] if self.evidence.supports(rule, STATED) else None
 
     def _turned(self, comparison: Comparison, chosen: dict[str, str], later: str) -> list[Rule] | None:
         """A bound on a column by a field that comes after it."""
@@ -119,6 +145,13 @@ class Binder:
         return Rule(self.evidence.block(name), left, operator, right)
 
 
+def _earlier_round(keys: list[str]) -> set[str]:
+    """Of `r_i` and `l_{i+1}`, or of `r_{i-1}` and `l_i`, those in the earlier row."""
+    rounds = [{key for key in keys if key.endswith(suffix)} for suffix in ("_previous", "_i", "_next")]
+    present = [found for found in rounds if found]
+    return present[0] if len(present) > 1 else set()
+
+
 def stated_rules(evidence: Evidence, statement: Statement, binder: Binder) -> tuple[list[Rule], list[str], set[str]]:
     """The rules; the sentences with a comparison that can't be followed; and the fields whose range was misread."""
     rules: list[Rule] = []
@@ -137,7 +170,7 @@ def stated_rules(evidence: Evidence, statement: Statement, binder: Binder) -> tu
             rules += [replace(part, implied=comparison.implied) for rule in found or () for part in _without_abs(rule)]
             if found is None and len(comparison.variables) == 1 and comparison.operator[0] == "<":
                 misread.update(subjects)
-            elif found is None and not _ALTERNATIVE.search(sentence.text):
+            elif found is None and not comparison.implied and not _ALTERNATIVE.search(sentence.text):
                 doubts.append(sentence.text)
         if "≤" in sentence.relations.prose and not re.search(r"sum|…", sentence.text):
             doubts.append(sentence.text)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from vlabs_integrity.inputs.stdin.guesses import guess_layouts
 from vlabs_integrity.inputs.stdin.layout import (
@@ -150,6 +151,9 @@ def _judged(
             kinds[place.id] = Kind.WORD
     structure = Structure(layout, kinds, names, tests)
     score += sum(_stated_count(repeat, structure, statement) for repeat in repeats(layout))
+    # Lists that one sentence introduces together are mostly the columns of the same rows.
+    listed = [(names[p.id].sentence, p.block) for p in fields if p.id in names and names[p.id].key.endswith("_i")]
+    score -= 1.5 * sum(a[0] == b[0] and a[1] is not b[1] for a, b in pairwise(listed))
     return score + fit - 4 * len(contradictions(structure, statement)), structure
 
 
@@ -160,6 +164,8 @@ def contradictions(structure: Structure, statement: Statement) -> list[str]:
     keys = {mention.key for name, mention in structure.names.items() if name in counted}
     plain = {structure.names[r.count].key for r in repeats(layout) if not r.inline and r.count in structure.names}
     known = {mention.key for mention in statement.mentions if mention.weight > 1}
+    if structure.tests and len(list(_lines(structure.tests.body, 0))) == 1:
+        known.clear()  # A test case of one line has no rows, and prompts often misname the count of the cases.
     found = [match[0] for match in _LINES.finditer(text) if match[1] in known - (keys if match[2] else plain)]
     if "v0" not in counted and (match := _COUNT_OF_CASES.search(text)):
         found.append(match[0])
