@@ -35,6 +35,8 @@ def infer_domain(ground: Ground) -> Domain[Any]:
         prompt=task.prompt,
         reference=ground.reference,
         contract=task.contract if ground.contract else None,
+        is_predicate=getattr(ground.comparison, "truth_only", False)
+        or all(case.expected in ("true", "false") for case in ground.provided),
     )
     return infer_call_domain(evidence)
 

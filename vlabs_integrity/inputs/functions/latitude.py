@@ -1,0 +1,110 @@
+"""How far beyond the provided values a slot may go: to zero, below it, to empty, or to large numbers.
+
+These edges catch the most wrong programs, and are also where a task most often doesn't mean to go. Each is allowed
+where the tests show it or the reference treats it on purpose, and otherwise only if nothing speaks against it.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from vlabs_integrity.inputs.functions.code_clues import CodeClues
+from vlabs_integrity.inputs.functions.evidence import Evidence
+from vlabs_integrity.inputs.functions.prose import Prose
+
+MANY = 20
+"""With this many provided calls, what they never show is taken to be excluded."""
+
+_POSITIVE = r"positive|natural (?:number|integer)"
+_NOT_NEGATIVE = r"non-? ?negative|whole number|unsigned"
+_COUNTS_FROM_ONE = (
+    r"[nk]\W?th\b|first [nk]\b|1-(?:based|indexed)|from 1\b|divisor|factor(?!ial)|gcd|lcm|hcf|common (?:div|mult)"
+    r"|side|radius|length|width|height|area|volume|perimeter|surface|month|year|roman|collatz|days?\b|number of ways"
+)
+_NEVER_NEGATIVE = (
+    r"digit|binary|bits?\b|prime|factor|divis|gcd|lcm|xor|fibonacci|coin|price|cost|weight|height|length|age\b|ages\b"
+    r"|count of|jump|step|index|indices|frequenc|score|mark|profit|capacit|square root|sqrt|power|distance|time"
+)
+_NEEDS_AN_ITEM = (
+    r"max|min(?:imum|imal)?\b|largest|smallest|longest|shortest|highest|lowest|greatest|biggest|average|mean\b|median"
+    r"|mode\b|first|last\b|[nk]\W?th\b|most|least|closest|nearest|matrix|grid|product|peak|majority|rotat"
+)
+_RECURRENCE = (
+    r"[nk]\W?th\b|sequence|series|ways|recurs|fibonacci|factorial|permutation|combination|coefficient|partition"
+)
+_COUNT_NAMES = re.compile(r"(?i)k|size|length|len|width|height|rows|cols|step|capacity|radius|side|base|month|year|day")
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """Where a slot is, and all that there is to go on."""
+
+    evidence: Evidence
+    prose: Prose
+    code: CodeClues
+    name: str = ""
+    """The parameter that the slot is, or is inside of."""
+    depth: int = 0
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether a contract will throw out what goes too far."""
+        return self.evidence.contract is not None
+
+    @property
+    def is_well_tested(self) -> bool:
+        """Whether the provided calls are enough to show the domain's edges."""
+        return len(self.evidence.calls) >= MANY
+
+    def inside(self) -> "Context":
+        """The context of an item."""
+        return replace(self, depth=self.depth + 1)
+
+
+def lowest(seen: Sequence[Any], context: Context) -> float:
+    """The least valid number."""
+    prose, code, name, least = context.prose, context.code, context.name, min(seen)
+    if least < 0 or context.is_wide:
+        return -math.inf
+    is_positive = least > 0 and prose.says(_POSITIVE)
+    if is_positive or prose.says(_NOT_NEGATIVE):
+        return int(is_positive and not prose.says(_NOT_NEGATIVE))
+    if context.is_well_tested:
+        return 0 if least < 1 else 1
+    if context.depth:
+        if prose.says(_NEVER_NEGATIVE) or code.works_on_digits or context.depth > 1:
+            return int(least > 0 and prose.says(r"divis|factor|gcd|lcm|prime|coin|weight|length|ratio|divid|modul"))
+        return -math.inf
+    if name in code.negative_cases or prose.says("negative|sign"):
+        return -math.inf
+    if least == 0 or name in code.zero_cases:
+        return 0
+    return int(prose.says(_COUNTS_FROM_ONE) or name in code.divisors or bool(_COUNT_NAMES.fullmatch(name)))
+
+
+def reach(seen: Sequence[Any], context: Context) -> int:
+    """How large the numbers that are made get. A right solution may well take time exponential in them."""
+    largest = int(max(min(abs(value), 1e300) for value in seen))
+    if context.depth:
+        return max(2 * largest, 120 if context.code.works_on_digits else 30)
+    if context.prose.says(_RECURRENCE) or (context.name in context.code.positions and largest < 30):
+        return max(largest + 2, 22)
+    return max(2 * largest, 1200 if context.code.works_on_digits else 100)
+
+
+def least_length(seen: Sequence[Any], context: Context) -> int:
+    """The least valid length of a collection or a string."""
+    prose, shortest = context.prose, min(map(len, seen))
+    if shortest == 0 or context.is_wide:
+        return 0
+    if 0 < (stated := prose.least_length()) <= shortest and not context.depth:
+        return stated
+    if context.name in context.code.empty_cases and not context.depth:
+        return 0
+    if context.is_well_tested:
+        return min(shortest, 3) if shortest < max(map(len, seen)) else 1
+    if shortest > 1 and not context.depth and prose.says(r"second|pair|any two|difference between|adjacent"):
+        return 2 if prose.says(_NEEDS_AN_ITEM + "|second") else 1
+    return int(bool(context.depth) or prose.says(_NEEDS_AN_ITEM) or context.evidence.is_predicate)
