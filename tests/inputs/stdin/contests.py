@@ -257,8 +257,8 @@ CONTESTS = {
     ),
     "maze": Contest(
         codeforces(
-            "The first line contains n and m (2 ≤ n, m ≤ 50). Each of the next n lines contains m characters: '.', '#', "
-            "'S' or 'E'. It is guaranteed that there is exactly one 'S' and exactly one 'E'."
+            "The first line contains n and m (2 ≤ n, m ≤ 50). Each of the next n lines contains m characters: '.', "
+            "'#', 'S' or 'E'. It is guaranteed that there is exactly one 'S' and exactly one 'E'."
         ),
         ("2 4\nS.#.\n...E\n",),
         words(lambda n, m, *g: {len(row) for row in g} == {int(m)} and [*map("".join(g).count, "SE")] == [1, 1]),

@@ -152,3 +152,9 @@ def test_the_example_in_the_docs(capsys):
     code, printed = re.search(r"```python\n(.*?)```\s+```text\n(.*?)```", page, re.DOTALL).groups()
     exec(code, {})
     assert capsys.readouterr().out == printed
+
+
+def test_a_promise_about_a_tree_is_not_explained_by_the_tree_alone():
+    contest = CONTESTS["tree"]
+    prompt = contest.prompt.replace("is a tree", "is a tree with at most three leaves")
+    assert samples(infer_stdin_domain(contest.inputs, prompt, "")) == []

@@ -29,12 +29,14 @@ _FREE_ORDER = re.compile(
     r"\bin (?:any|(?:an )?arbitrary|whatever) order|\border\b[^.]{0,60}(?:not|n't) (?:matter|important)", re.IGNORECASE
 )
 _MORE_LINES = re.compile(
-    r"\b(?:next|following|second|then|after that|followed by)\b.{0,60}\b(?:lines|integers|numbers|pairs|indices|indexes|"
+    r"\b(?:next|following|second|then|after that|followed by)\b.{0,60}\b(?:lines|integers|numbers|"
+    r"pairs|indices|indexes|"
     r"coordinates|string|sequence|permutation|array|description)\b",
     re.IGNORECASE,
 )
 _FIXED_ORDER = re.compile(
-    r"lexicograph|alphabetical|sorted|creasing|scending|\bunique|(?:same|their|the) order (?:as|they|of the (?:input|quer))|"
+    r"lexicograph|alphabetical|sorted|creasing|scending|\bunique|(?:same|their|the) order (?:as|"
+    r"they|of the (?:input|quer))|"
     r"\b(?:each|every|i-th) (?:quer|question|request)",
     re.IGNORECASE,
 )

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from vlabs_integrity.inputs.stdin.clauses import AT_MOST, Clause
 from vlabs_integrity.inputs.stdin.names import Statement
-from vlabs_integrity.inputs.stdin.promises import AT_MOST, PROMISES, Clause
+from vlabs_integrity.inputs.stdin.promises import PROMISES
 from vlabs_integrity.inputs.stdin.prompt import sentences
 from vlabs_integrity.inputs.stdin.relations import find_relations
 from vlabs_integrity.inputs.stdin.rules import STATED, Evidence, Rule
@@ -15,7 +16,8 @@ _GUARANTEE = re.compile(
     re.IGNORECASE,
 )
 _RESTRICTIVE = re.compile(
-    r"^(?:No|None|Neither)\b|\b(?:no two|no three|distinct|pairwise|unique|(?:are|all) different|(?<!contains )exactly (?:one|once|twice)|"
+    r"^(?:No|None|Neither)\b|\b(?:no two|no three|distinct|pairwise|unique|(?:are|all) different|"
+    r"(?<!contains )exactly (?:one|once|twice)|"
     r"at least (?:one|once|two)|always|never|there (?:is|are|will be) no|(?:cannot|can't|won't|will not) (?!exceed)|"
     r"do(?:es)?(?: not|n't) (?!exceed|have to|need|matter|know)|valid(?! [ij]\b)|correct|polygon|divisor|divides|"
     r"multiple of|will be equal|sorted|[ei]n?creasing order|[ae]scending order|clockwise|counterclockwise|convex|"
@@ -29,7 +31,8 @@ _HARMLESS = re.compile(
     r"under (?:the |these |such )?(?:given |above )?(?:constraints|restrictions)|"
     r"decimal (?:places|point)|digits after|absolute value|(?:one|single) space|separated|"
     r"\b(?:fits?|fit in(?:to)?)\b.{0,30}\b(?:bit|integer|type)|"
-    rf"(?:answer|result|length|number of \w+)\b.{{0,60}}(?:{AT_MOST}|less than) ?(?:\d ?\* ?)?(?:10\^|10\d|2\^|\d{{4}})|"
+    rf"(?:answer|result|length|number of \w+)\b.{{0,60}}(?:{AT_MOST}|"
+    rf"less than) ?(?:\d ?\* ?)?(?:10\^|10\d|2\^|\d{{4}})|"
     r"^ ?(?:each|every|the|all)? ?\w+ (?:is|are) (?:either )?\S+ or \S+ ?$|\bbi-?directional|\bundirected"
 )
 _PERMISSIVE = re.compile(
@@ -45,7 +48,8 @@ _CLAUSE_END = re.compile(
 )
 _UNMODELLED = re.compile(r"\b(?:answer|solution)s?\b|polygon|binary tree|cactus|bipartite|planar|(?:out|in)-?degree")
 _SPECIAL = re.compile(
-    r"\b(?:given|has|have|there is|got) an? (?:[\w-]+ ){0,3}(polygon|cactus|bipartite|tournament graph|binary tree|planar|"
+    r"\b(?:given|has|have|there is|got) an? (?:[\w-]+ ){0,3}(polygon|cactus|bipartite|"
+    r"tournament graph|binary tree|planar|"
     r"(?:regular|correct|balanced) bracket)"
 )
 _FILLER = frozenset(

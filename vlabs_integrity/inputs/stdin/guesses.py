@@ -135,7 +135,7 @@ class _Search:
         for width in (1, 2, 3):
             for name in names[: width if len(line) > width else 0]:
                 if known[name] == len(line) - width:
-                    nodes = (*fields[:width], Repeat(name, (fields[width],)), *_END)
+                    nodes: Layout = (*fields[:width], Repeat(name, (fields[width],)), *_END)
                     before = {name: known[name] for name in names[:width]}
                     yield guess.then(2 + 0.6 * width, nodes, row, first + width + 1, before)
         if len(line) > 1:
@@ -208,7 +208,8 @@ class _Search:
 
     def _ends(self, row: int, known: Scope, body: Layout, limit: int) -> list[int]:
         """The row at which each round ends, for as long as the lines fit."""
-        reading, ends = Reading(self.lines, row=row, scope=dict(known)), []
+        reading = Reading(self.lines, row=row, scope=dict(known))
+        ends: list[int] = []
         with suppress(MisfitError):
             while reading.row < len(self.lines) and len(ends) < limit:
                 reading.read(body)

@@ -5,10 +5,10 @@ import string
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from vlabs_integrity.inputs.stdin.clauses import AT_MOST
 from vlabs_integrity.inputs.stdin.layout import Kind, When
 from vlabs_integrity.inputs.stdin.names import Statement
 from vlabs_integrity.inputs.stdin.plans import Parents, Permutation
-from vlabs_integrity.inputs.stdin.promises import AT_MOST
 from vlabs_integrity.inputs.stdin.prompt import sentences
 from vlabs_integrity.inputs.stdin.relations import leading_term
 from vlabs_integrity.inputs.stdin.rules import Evidence, Rule, uses

@@ -92,9 +92,8 @@ def _mentions(parsed: tuple[Sentence, ...]) -> list[Mention]:
             key, before, after = variable_key(match[0]), match.string[: match.start()], match.string[match.end() :]
             base = key.partition("_")[0]
             is_own = key in bounded and not (base in lists and f"{base}_i" in bounded and is_format)
-            if key.endswith(("_next", "_previous")):
-                key = f"{base}_i"
-            elif key != base and not is_own and ("…" in prose or base in lists):
+            is_element = key != base and not is_own and ("…" in prose or base in lists)
+            if is_element or key.endswith(("_next", "_previous")):
                 key = f"{base}_i"
             is_bounded = bool({key, base, f"{base}_i"} & bounded)
             noun = _NOUN.search(before[-80:]) if not _AS_COUNT.match(after) else None

@@ -2,81 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
 
+from vlabs_integrity.inputs.stdin.clauses import AT_MOST, Clause
 from vlabs_integrity.inputs.stdin.graphs import ACYCLIC, CONNECTED, SIMPLE, TREE
 from vlabs_integrity.inputs.stdin.layout import Kind, Repeat, When
 from vlabs_integrity.inputs.stdin.plans import (
     Arranged,
     Cells,
-    Graph,
     Parents,
     Permutation,
-    Plan,
     Planted,
     Symmetric,
     Total,
 )
-from vlabs_integrity.inputs.stdin.relations import NAME, VARIABLE, leading_term, variable_key
-from vlabs_integrity.inputs.stdin.rules import STATED, Evidence, Rule, uses
-from vlabs_integrity.inputs.stdin.stated import Binder
-
-_NUMBERS = {"zero": 0, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
-AT_MOST = (
-    r"(?:(?:not|n't|never) (?:be )?(?:exceeds?|exceeding|(?:greater|more|larger|bigger|longer) than)|at most|up to|"
-    r"no (?:more|greater|larger|longer) than|less than or equal to|≤)"
-)
-
-
-@dataclass(frozen=True)
-class Clause:
-    """A part of a sentence, with all that is needed to tell which fields it speaks of."""
-
-    text: str
-    sentence: int | None
-    evidence: Evidence
-    binder: Binder
-    rules: list[Rule]
-    flattened: bool
-
-    def named(self) -> list[str]:
-        """The fields that it speaks of, which those in a limit or in "n distinct integers" are not."""
-        text = re.sub(rf"{AT_MOST}.*|\bbetween \d.*|\S+ (?=(?:\w+ )?(?:distinct|different) (?:int|num))", "", self.text)
-        keys = [variable_key(name) for name in re.findall(rf"(?<![\w']){NAME}(?![\w'])(?<!\ba(?= [a-z]{{3}}))", text)]
-        return list(dict.fromkeys(name for key in keys for name in self.binder.fields(key, self.sentence)))
-
-    def subjects(self, kind: Kind | None = None, columns: bool = False) -> list[str]:
-        """The fields that it names, or else all that it could mean."""
-        fitting = [
-            name
-            for name, its in self.evidence.structure.kinds.items()
-            if kind in (None, its)
-            and not self.evidence.structure.places[name].hidden
-            and (self.evidence.repeat(name) or not columns)
-        ]
-        return [name for name in self.named() if name in fitting] or fitting
-
-    def term_after(self, pattern: str) -> str | None:
-        match = re.search(rf"{pattern} ?", self.text)
-        rest = self.text[match.end() :] if match else ""
-        if (word := rest.partition(" ")[0]) in _NUMBERS:
-            return str(_NUMBERS[word])
-        term = leading_term(rest, self.flattened)
-        found = {key: self.binder.fields(key, self.sentence) for key in VARIABLE.findall(term or "")}
-        if term is None or "size" in term or not all(found.values()):
-            return None
-        return VARIABLE.sub(lambda match: found[match[1]][0], term)
-
-    def of_column(self, name: str, formula: str, words: str, plan: Plan | None = None) -> Rule:
-        repeat = self.evidence.repeat(name)
-        return Rule(repeat and self.evidence.around(repeat), formula, words=words, plan=plan)
-
-    def graphs(self) -> list[Graph]:
-        return [rule.plan for rule in self.rules if isinstance(rule.plan, Graph)]
-
-    def already(self, *formulas: str) -> Iterator[Rule]:
-        return (rule for rule in self.rules if any(formula in rule.formula for formula in formulas))
+from vlabs_integrity.inputs.stdin.rules import STATED, Rule, uses
 
 
 def _distinct(clause: Clause) -> Iterator[Rule]:
@@ -105,7 +45,7 @@ def _distinct(clause: Clause) -> Iterator[Rule]:
                         evidence.around(whole),
                         f"all_distinct(all_{group[0]})",
                         words=words,
-                        plan=Cells(*group[:1], repeat.count),
+                        plan=Cells(group[0], repeat.count),
                     )
             formula = f"all_distinct({', '.join(f'all_{name}' for name in group)})"
             plan = Arranged(group[0], distinct=True) if len(group) == 1 else None
@@ -125,7 +65,7 @@ def _distinct_points(clause: Clause) -> Iterator[Rule]:
     evidence = clause.evidence
     numbers = evidence.fields(Kind.INTEGER)
     keys = {name: mention.key[0].lower() for name, mention in evidence.structure.names.items()}
-    points = [(x, y) for x, y in zip(numbers, numbers[1:], strict=False) if (keys.get(x), keys.get(y)) == ("x", "y")]
+    points = [(x, y) for x, y in pairwise(numbers) if (keys.get(x), keys.get(y)) == ("x", "y")]
     for (x1, y1), (x2, y2) in combinations(points[:5], 2):
         if x1 in evidence.visible(x2):
             yield Rule(evidence.block(x2), f"({x1}, {y1}) != ({x2}, {y2})")
@@ -253,7 +193,22 @@ def _each(kind: Kind, template: str) -> Callable[[Clause], Iterator[Rule]]:
     return lambda clause: (Rule(clause.evidence.block(name), template.format(name)) for name in clause.subjects(kind))
 
 
+def _says_more(clause: Clause) -> bool:
+    """Whether a clause about a tree or a connected graph goes on to count or measure something."""
+    text = re.sub(r"(?:exactly|at least|only) one (?:\w+ ){0,2}(?:path|way|route)", "", clause.text)
+    return bool(
+        re.search(rf"{AT_MOST}|at least|exactly|less than|lea(?:f|ves)|degree|depth|height|diameter|except", text)
+    )
+
+
+def _connected(clause: Clause) -> Iterator[Rule]:
+    if not _says_more(clause):
+        yield from clause.already("is_connected", "first_reaches_all", "are_parents")
+
+
 def _tree(clause: Clause) -> Iterator[Rule]:
+    if _says_more(clause):
+        return
     yield from clause.already("is_forest")
     yield from (
         rule for rule in clause.rules if isinstance(rule.plan, Parents) or re.search(r"<=? \(?i\d", rule.formula)
@@ -266,7 +221,7 @@ _EDGES = re.compile(
 _POINTS = re.compile(r"point|coincide|location|position|pairs?\b|\bcells?\b|coordinates|place")
 PROMISES: tuple[tuple[str, Callable[[Clause], Iterator[Rule]]], ...] = (
     (rf"{TREE}|hierarchy", _tree),
-    (CONNECTED, lambda clause: clause.already("is_connected", "first_reaches_all", "are_parents")),
+    (CONNECTED, _connected),
     (ACYCLIC, lambda clause: clause.already("is_forest", "is_acyclic", "are_parents")),
     (
         r"loops?\b|\b(?:no|not|n't|never)\b.*(?:it|him|her)self",

@@ -97,7 +97,8 @@ class _Parser:
         first = self.sum()
         if first is None:
             return []
-        groups, operators = [self.listed(first)], []
+        groups = [self.listed(first)]
+        operators: list[str] = []
         while self.peek() in _OPERATORS and len(operators) < 12:
             before, operator = self.at, _OPERATORS[self.peek()]
             self.at += 1
@@ -112,13 +113,16 @@ class _Parser:
             opens_list = not operators and operator[0] in "<>" and not VARIABLE.fullmatch(first)
             groups.append(self.listed(term) if opens_list else [term])
             operators.append(operator)
-        return [
-            Comparison(*(right, operator.replace(">", "<"), left) if ">" in operator else (left, operator, right), far)
-            for low, high in combinations(range(len(groups)), 2)
-            if (operator := _joined(operators[low:high]))
-            for left, right, far in product(groups[low], groups[high], [high - low > 1])
-            if "[" in left + right and left != right
-        ]
+        found = []
+        for low, high in combinations(range(len(groups)), 2):
+            if joined := _joined(operators[low:high]):
+                sides = (groups[high], groups[low]) if ">" in joined else (groups[low], groups[high])
+                found += [
+                    Comparison(left, joined.replace(">", "<"), right, implied=high - low > 1)
+                    for left, right in product(*sides)
+                    if "[" in left + right and left != right
+                ]
+        return found
 
     def listed(self, first: str) -> list[str]:
         start, terms = self.at, [first]

@@ -1,7 +1,7 @@
 """Turns the prompt's comparisons into rules over fields."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from vlabs_integrity.inputs.stdin.layout import Kind, Repeat
@@ -31,7 +31,7 @@ class Binder:
     def fields(self, key: str, sentence: int | None) -> list[str]:
         """In the Input section (with a `sentence`), a name that was used twice means the latest."""
         base = key.partition("_")[0]
-        tests = (
+        tests: tuple[Callable[[str], bool], ...] = (
             lambda other: other == key,
             lambda other: other in (base, f"{base}_i"),
             lambda other: key.endswith("_i") and other.partition("_")[0] == base,
