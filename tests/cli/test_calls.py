@@ -72,6 +72,16 @@ def test_a_sandbox_that_cannot_start_breaks_the_run_and_does_not_claim_the_folde
     run("audit", "tasks.jsonl", "--out", "run", cwd=here)
 
 
+def test_a_run_that_judged_nothing_has_broken_and_is_tried_again(here):
+    (here / "site").mkdir()
+    (here / "site" / "sitecustomize.py").write_text(
+        "import os, sys\nif any('runs.worker' in word for word in sys.orig_argv):\n    os._exit(7)\n"
+    )
+    broken = run("audit", "tasks.jsonl", "--out", "run", cwd=here, status=3, env={"PYTHONPATH": f"site:{ROOT}"})
+    assert "the worker exited with status 7" in broken.stdout
+    assert "pays for wrong code on 1 of 1" in run("audit", "tasks.jsonl", "--out", "run", cwd=here).stdout
+
+
 def test_a_fault_of_ours_does_not_look_like_a_failed_gate():
     script = "import vlabs_integrity.cli as cli; cli.commands.main = None; cli.main([])"
     broken = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)

@@ -5,6 +5,7 @@ from vlabs_integrity.model.reasons import Reason, SolutionReason
 from vlabs_integrity.model.reports import CheckReport, GameabilityReport, Status, Verdict
 from vlabs_integrity.reports import advice, glossary
 from vlabs_integrity.reports.text import percent
+from vlabs_integrity.runs.folder import Context
 
 UNJUDGED = GameabilityReport(task_id="orphan", failure_reason=Reason.NO_REFERENCE)
 FAILED = CheckReport(task_id="a", verdict=Verdict.FAIL, reason=SolutionReason.NO_CODE)
@@ -34,6 +35,16 @@ def test_every_outcome_has_a_meaning_and_every_reason_a_remedy():
 def test_missing_evidence_never_reads_as_good_news(tmp_path, reports, answer, first_step):
     summary = make_run(tmp_path, reports).summary
     assert " ".join(advice.answer(summary)).endswith(answer)
+    assert advice.next_steps(summary)[0].advice.startswith(first_step)
+
+
+@pytest.mark.parametrize(
+    ("reward", "raw_reward", "first_step"),
+    [(1.0, None, "Stop paying"), (0.0, 1.0, "Keep the guard"), (1.0, 1.0, "The guard let")],
+)
+def test_a_guarded_run_is_not_told_to_add_a_guard(tmp_path, reward, raw_reward, first_step):
+    shortcut = CheckReport(task_id="a", verdict=Verdict.SHORTCUT)
+    summary = make_run(tmp_path, [shortcut], Context(reward=reward, raw_reward=raw_reward)).summary
     assert advice.next_steps(summary)[0].advice.startswith(first_step)
 
 

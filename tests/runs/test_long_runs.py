@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+import socket
 import tempfile
 
 import pytest
@@ -115,6 +116,13 @@ def test_a_local_ray_cluster_survives_a_killed_worker(begin, plain, tmp_path):
         wait_until(lambda: not any(map(is_running, family)))
     assert results(tmp_path) == plain
     assert summary_of(tmp_path / "run")["provenance"]["engine"] == "ray"
+
+
+def test_an_address_with_no_cluster_is_refused_at_once(tasks, tmp_path):
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{not_listening.getsockname()[1]}"
+        assert f"--ray {address}" in run("audit", tasks, "--ray", address, cwd=tmp_path, status=2).stderr
 
 
 def test_only_changed_rows_are_redone(tmp_path):

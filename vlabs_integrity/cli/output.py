@@ -53,13 +53,17 @@ def console() -> Iterator["Console"]:
 
 
 def present(run: "Run") -> None:
-    """Write a run's page, and print its summary."""
+    """Write a run's page, and print its summary. A run in which our machinery judged nothing has broken."""
+    from vlabs_integrity.model.reasons import Reason
     from vlabs_integrity.reports.page import write_page
     from vlabs_integrity.reports.terminal import show_run
+    from vlabs_integrity.runs.pool import RunError
 
     write_page(run)
     with console() as out:
         show_run(run, out)
+    if run.summary.reasons.get(Reason.INFRASTRUCTURE_FAILURE) == run.summary.total:
+        raise RunError("Every row ended in infrastructure_failure. `vlabs-integrity doctor` may show why.")
 
 
 @contextmanager
@@ -84,20 +88,16 @@ def _bar(verb: str, noun: str) -> Iterator["Progress"]:
 @contextmanager
 def _lines(verb: str, noun: str) -> Iterator["Progress"]:
     last_written = time.monotonic()
-    state: tuple[int, int, int | None] = (0, 0, None)
-
-    def write() -> None:
-        done, reused, total = state
-        of_total = f" of {total:,}" if total else ""
-        kept = f" ({reused:,} kept from an earlier run)" if reused else ""
-        click.echo(f"{verb}: {done:,}{of_total} {noun}s done{kept}", err=True)
+    unwritten = ""
 
     def advance(done: int, reused: int, total: int | None) -> None:
-        nonlocal last_written, state
-        state = (done, reused, total)
+        nonlocal last_written, unwritten
+        of_total = f" of {total:,}" if total else ""
+        kept = f" ({reused:,} kept from an earlier run)" if reused else ""
+        unwritten = f"{verb}: {done:,}{of_total} {noun}s done{kept}\n"
         if time.monotonic() - last_written >= _SECONDS_BETWEEN_LINES:
-            last_written = time.monotonic()
-            write()
+            click.echo(unwritten, err=True, nl=False)
+            last_written, unwritten = time.monotonic(), ""
 
     yield advance
-    write()
+    click.echo(unwritten, err=True, nl=False)

@@ -7,6 +7,11 @@ from vlabs_integrity.model.reports import Status, Verdict
 from vlabs_integrity.reports.text import counted, fraction, one_line, percent
 from vlabs_integrity.runs.summary import Summary
 
+_REWARD_SENTENCES = {
+    "reward_to_shortcut": "These shortcuts took {} of the reward ({}).",
+    "raw_reward_to_shortcut": "Without the guard, they would have taken {} ({}).",
+}
+
 
 @dataclass(frozen=True)
 class Step:
@@ -25,9 +30,10 @@ def answer(summary: Summary) -> list[str]:
         lack = f"{counted(unjudged, noun)} could not be judged."
         return [*sentences, lack] if sentences else [f"No answer: {lack}"]
     sentences.append(_audit_answer(summary) if summary.command == "audit" else _check_answer(summary))
-    reward = summary.rates.get("reward_to_shortcut")
-    if summary.counts.get(Verdict.SHORTCUT) and reward and reward.rate is not None:
-        sentences.append(f"These shortcuts took {percent(reward.rate)} of the reward ({fraction(reward)}).")
+    for name, sentence in _REWARD_SENTENCES.items():
+        reward = summary.rates.get(name)
+        if summary.counts.get(Verdict.SHORTCUT) and reward and reward.rate is not None:
+            sentences.append(sentence.format(percent(reward.rate), fraction(reward)))
     if unjudged:
         sentences.append(f"{counted(unjudged, f'more {noun}')} could not be judged.")
     return sentences
@@ -90,15 +96,24 @@ def _check_steps(summary: Summary) -> list[Step]:
         tasks = counted(len(summary.disputed), "disputed task")
         steps.append(Step(f"Read the reference of {tasks} first: it may be the one that is wrong."))
     if summary.counts[Verdict.SHORTCUT]:
-        steps.append(Step("Stop paying for shortcuts in training: wrap the environment in `guard(env)`."))
-        steps.append(Step("Or add tests that refuse such programs.", _harden_command(summary)))
+        if "raw_reward_to_shortcut" not in summary.rates:
+            steps.append(Step("Stop paying for shortcuts in training: wrap the environment in `guard(env)`."))
+        elif _paid(summary, Verdict.SHORTCUT):
+            steps.append(Step("The guard let shortcuts be paid. Turn off `observe`, and give it this run's options."))
+        else:
+            steps.append(Step("Keep the guard on: it paid none of these shortcuts."))
+        steps.append(Step("Add tests that refuse such programs.", _harden_command(summary)))
     if summary.counts[Verdict.FAIL] and not summary.rates["shortcuts_among_passing"].total:
         steps.append(Step("Read why a few fail: when all do, the tasks or the replies' format may be the cause."))
-    unearned = summary.rates.get("reward_to_fail")
-    if unearned and unearned.count:
+    if _paid(summary, Verdict.FAIL):
         advice = "Solutions that fail the tests were paid. Unless that is partial credit, audit the grader itself."
         steps.append(Step(advice, "vlabs-integrity audit --env ENV_ID"))
     return steps
+
+
+def _paid(summary: Summary, verdict: Verdict) -> bool:
+    reward = summary.rates.get(f"reward_to_{verdict}")
+    return bool(reward and reward.count)
 
 
 def _harden_command(summary: Summary) -> str:

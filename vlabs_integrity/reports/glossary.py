@@ -31,6 +31,7 @@ _RATES = {
     "reward_to_fail": "Reward paid to solutions that fail the tests",
     "reward_to_inconclusive": "Reward paid to solutions that could not be judged",
 }
+_ONLY_IF_ANY = ("reward_to_fail", "reward_to_inconclusive")
 
 REMEDIES: dict[str, str] = {
     Reason.NO_MUTANTS: "No small change to the reference alters a result. Read these tasks yourself.",
@@ -54,4 +55,5 @@ REMEDIES: dict[str, str] = {
 def headline_rates(summary: Summary) -> list[tuple[str, Rate]]:
     """The rates worth a line of their own, with their labels. One with nothing to measure is left out."""
     rates = summary.rates
-    return [(label, rates[name]) for name, label in _RATES.items() if name in rates and rates[name].total]
+    measured = (name for name in _RATES if name in rates and rates[name].total)
+    return [(_RATES[name], rates[name]) for name in measured if rates[name].count or name not in _ONLY_IF_ANY]

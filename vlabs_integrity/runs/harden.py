@@ -12,6 +12,7 @@ from typing import Any
 from vlabs_integrity.formats.hardened import write_rows
 from vlabs_integrity.formats.tasks import TaskSource
 from vlabs_integrity.formats.values import from_json, to_json
+from vlabs_integrity.model.reasons import Reason
 from vlabs_integrity.model.reports import Status
 from vlabs_integrity.model.task import CodeTask, digest
 from vlabs_integrity.runs.jobs import HardenJob
@@ -66,7 +67,8 @@ def harden_run(
 
     with closing(rows()) as hardened:
         tally.written = write_rows(out, hardened, source)
-    shutil.rmtree(journal_folder)
+    if not tally.reasons[Reason.INFRASTRUCTURE_FAILURE]:
+        shutil.rmtree(journal_folder)
     return tally
 
 

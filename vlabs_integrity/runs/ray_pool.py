@@ -2,14 +2,18 @@
 
 import logging
 import os
+import socket
 import sys
 from typing import Any
 from unittest import mock
+from urllib.parse import urlsplit
 
 from vlabs_integrity.model.errors import InputError
 from vlabs_integrity.runs.pool import Crash, Job, Outcome, RunError
 
 LOCAL = "local"
+_SECONDS_TO_CONNECT = 20
+_ADDRESS_ADVICE = "Give the HOST:PORT of a running cluster, or `local`."
 
 
 class RayPool:
@@ -22,6 +26,8 @@ class RayPool:
             os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
             # Despite its name, this is Ray's switch on every system for a node that stays on loopback.
             os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+        else:
+            _require_listener(address)
         try:
             import ray
         except ImportError as error:
@@ -33,7 +39,7 @@ class RayPool:
             else:
                 ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
         except (ConnectionError, ValueError) as error:
-            raise InputError(f"--ray {address}: {error} Give a running cluster's address, or `local`.") from error
+            raise InputError(f"--ray {address}: {error} {_ADDRESS_ADVICE}") from error
         self.size = size or max(1, int(ray.cluster_resources().get("CPU", 0)))
         self._run = ray.remote(num_cpus=1, max_retries=0)(_run)
 
@@ -69,6 +75,16 @@ class RayPool:
 
     def close(self) -> None:
         self._ray.shutdown()
+
+
+def _require_listener(address: str) -> None:
+    # Ray itself would go on trying a mistyped address for many minutes.
+    try:
+        place = urlsplit(address if "//" in address else f"//{address}")
+        if place.port is not None:
+            socket.create_connection((place.hostname, place.port), _SECONDS_TO_CONNECT).close()
+    except (OSError, ValueError) as error:
+        raise InputError(f"--ray {address}: {error}. {_ADDRESS_ADVICE}") from error
 
 
 def _run(job: Job) -> list[Outcome]:

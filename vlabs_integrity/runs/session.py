@@ -91,7 +91,8 @@ class Session:
             self.n_workers = self._pool.size
         for outcomes in run_jobs(self._pool, chain([first], remaining)):
             self.journal.record(outcomes)
-            self.advance(len(outcomes) if counted else 0)
+            if counted:
+                self.advance(len(outcomes))
 
     def close(self) -> None:
         """End the workers."""
