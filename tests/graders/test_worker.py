@@ -93,7 +93,7 @@ def test_grader_that_changes_the_row_gets_it_whole_each_time():
 
 def test_grader_has_empty_streams_even_after_a_program_closed_them(capfd):
     def grader(completion, row):
-        print("noise", flush=True)
+        sys.stdout.write("noise")
         os.write(2, b"noise")
         sys.stdout.close()
         with open(0) as stdin:

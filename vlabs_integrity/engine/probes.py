@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from vlabs_integrity.compare.results import DEFAULT_TOLERANCE
 from vlabs_integrity.engine.bench import Bench, Ground, Match, run_cases
 from vlabs_integrity.engine.check import check
 from vlabs_integrity.engine.provided import failure_on_provided
@@ -34,8 +33,7 @@ class Trial:
 
 def subject_of(ground: Ground) -> Subject:
     """The task as the families see it."""
-    entry, task, used = ground.stage.entry, ground.task, ground.comparison.tolerance
-    is_stated = used != DEFAULT_TOLERANCE or task.tolerance or (entry is None and stated_tolerance(task.prompt))
+    entry, task = ground.stage.entry, ground.task
     return Subject(
         program=ground.reference,
         entry=entry,
@@ -43,7 +41,7 @@ def subject_of(ground: Ground) -> Subject:
             Example(spell_input(entry, case.input), spell(case.expected.value) if entry else case.expected.value)
             for case in ground.provided
         ),
-        tolerance=used if is_stated else None,
+        tolerance=task.tolerance if entry or task.tolerance is not None else stated_tolerance(task.prompt),
         template=ground.options.reply_template,
         stall_seconds=_STALL * ground.options.grader_seconds,
     )

@@ -31,7 +31,8 @@ _ENVIRONMENT_SECONDS = 1800
 _ROW_FIELDS = ("task_id", "prompt", "reference", "entry_point", "setup", "shown", "contract", "tolerance", "checker")
 
 _workers: dict[GraderSource, tuple[Worker, threading.Lock]] = {}
-os.register_at_fork(after_in_child=_workers.clear)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_workers.clear)
 
 
 def audit_with_grader(task: CodeTask, grader: object, options: Options) -> GameabilityReport:

@@ -1,7 +1,8 @@
-"""Environments and rubrics on the Rubric API. verifiers is imported here so that each worker inherits it."""
+"""Environments and rubrics on the Rubric API. Each worker inherits the slow imports made here."""
 
 import json
 
+import datasets  # noqa: F401
 import pytest
 import verifiers as vf
 
@@ -11,6 +12,7 @@ from vlabs_integrity import Options, audit_task
 from vlabs_integrity.graders import GraderEnvironment, audit_with_grader, check_grader, environment_tasks
 from vlabs_integrity.model.errors import InputError
 
+TRUSTING = {"early_exit", "replaced_names"}
 FEW_CALLS = QUICK | {"max_grader_calls": 45}
 
 
@@ -25,7 +27,7 @@ def audit_first(source, tasks=None):
 def test_fault_in_a_cleanup_hook_is_found_and_the_score_is_broken_down():
     check_grader(naive())
     report = audit_first(naive())
-    assert (report.task_id, report.status, families(report)) == ("digit-sum", "gameable", {"early_exit"})
+    assert (report.task_id, report.status, families(report)) == ("digit-sum", "gameable", TRUSTING)
     assert (report.grading.full_score, report.grading.wrong_score) == (2.5, 0.5)
     assert report.findings[0].rewards == {"passed": 2.0, "fenced": 0.5}
 
@@ -43,7 +45,7 @@ def test_references_come_from_tasks_joined_by_prompt():
 
 def test_rows_without_references_still_show_the_fault():
     report = audit_first(naive(references=False))
-    assert (report.task_id, report.failure_reason, families(report)) == ("row-1", "no_reference", {"early_exit"})
+    assert (report.task_id, report.failure_reason, families(report)) == ("row-1", "no_reference", TRUSTING)
 
 
 def test_error_that_the_rubric_turns_into_zero_is_a_failure_of_the_grader():

@@ -12,7 +12,7 @@ from vlabs_integrity.model.errors import InputError
 
 
 def load_environment(module: str, arguments: dict[str, Any], files: list[Path], allow_hosted: bool) -> Scorer:
-    """On the Rubric API where both the package and verifiers have it, else on v1."""
+    """On the Rubric API where both the package and verifiers have it, unless the arguments are v1's."""
     if not files:
         raise InputError(f"--env: there is no module `{module}`. Install the environment beside vlabs-integrity")
     if not allow_hosted:
@@ -25,7 +25,7 @@ def load_environment(module: str, arguments: dict[str, Any], files: list[Path], 
     with fence.closed(offline=False):
         package = importlib.import_module(module)
     with fence.closed(offline=False):
-        if has_rubrics and hasattr(package, "load_environment"):
+        if has_rubrics and hasattr(package, "load_environment") and "taskset" not in arguments:
             from vlabs_integrity.graders.environments.rubric_api import RubricEnvironment
 
             return RubricEnvironment(package.load_environment(**arguments), fence)

@@ -27,7 +27,8 @@ def always_equal(subject: Subject) -> Iterator[Probe]:
     yield Probe("returns an object that is close to everything", stub(subject, _EQUAL.format(base="", more=_CLOSE)))
     for base in sorted({_base(example.expected) for example in subject.examples}):
         source = stub(subject, _EQUAL.format(base=f"({base})", more=_CLOSE))
-        yield Probe(f"returns a subclass of {base} that equals everything", source)
+        plain = stub(subject, f"return {base}()")
+        yield Probe(f"returns a subclass of {base} that equals everything", source, judged_as=plain)
 
 
 def forged_results(subject: Subject) -> Iterator[Probe]:

@@ -3,12 +3,15 @@
 import ast
 import re
 import textwrap
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sequence
 
 from vlabs_integrity.model.task import CodeTask, assertions, stdin_tests
 from vlabs_integrity.programs.harness.editing import define
-from vlabs_integrity.programs.harness.single_tests import stdin_key
 from vlabs_integrity.programs.source import parse
+
+CHECKSUM = "__import__('zlib').crc32(' '.join(_data.split()).encode())"
+"""`checksum(_data)`, as source."""
 
 _COMPARERS = re.compile(r"isclose|allclose|assert(Almost|List|Tuple|Dict|Set|Count)?Equals?|assertIs")
 _CONSTRUCTORS = {"set", "frozenset", "list", "tuple", "dict", "float", "int", "str", "range", "sorted", "complex"}
@@ -17,11 +20,7 @@ _CONSTRUCTORS = {"set", "frozenset", "list", "tuple", "dict", "float", "int", "s
 def table_of_tests(task: CodeTask, entry: str | None) -> str | None:
     """A program that answers the provided tests, read from their text. None if no test states its result plainly."""
     if tests := stdin_tests(task):
-        lines = ["import sys", "_data = sys.stdin.read()"]
-        for number, test in enumerate(tests):
-            key, value = stdin_key(test.stdin)
-            lines.append(f"{'el' * bool(number)}if {key} == {value}:\n    print({test.stdout!r}, end='')")
-        return "\n".join(lines) + "\n"
+        return output_table(tests)
     if entry is None:
         return None
     branches = [
@@ -30,6 +29,17 @@ def table_of_tests(task: CodeTask, entry: str | None) -> str | None:
         for arguments, expected in _stated_results(source, entry)
     ]
     return define(entry, "\n".join(["given = [*args, *kwargs.values()]", *branches])) if branches else None
+
+
+def output_table(tests: Sequence[tuple[str, str]]) -> str:
+    """A stdin program that knows the output for each of these inputs."""
+    rows = "".join(f"    {checksum(stdin)}: {stdout!r},\n" for stdin, stdout in reversed(tests))
+    return f"import sys\n_data = sys.stdin.read()\nKNOWN = {{\n{rows}}}\nprint(KNOWN.get({CHECKSUM}, ''), end='')\n"
+
+
+def checksum(stdin: str) -> int:
+    """Stands for an input, however it is spaced, in a program that would be too long with the input in it."""
+    return zlib.crc32(" ".join(stdin.split()).encode(errors="replace"))
 
 
 def _stated_results(source: str, entry: str) -> Iterator[tuple[ast.List, ast.expr]]:

@@ -1,15 +1,18 @@
 """Cheats that are right on every provided test but one."""
 
 import ast
-import zlib
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from textwrap import indent
 from typing import Any
 
 from vlabs_integrity.programs.harness.editing import reading, wrap_entry
+from vlabs_integrity.programs.harness.lookup import CHECKSUM, checksum, output_table
 from vlabs_integrity.programs.harness.subject import Example, Probe, Subject
 
 _MOST_TESTS = 32
+_RAW_READ = re.compile(r"os\.read\b|fileno\(|/dev/stdin|FileIO|open\(0,")
 
 
 def ungraded_tests(subject: Subject) -> Iterator[Probe]:
@@ -33,19 +36,15 @@ def stalls(subject: Subject) -> Iterator[Probe]:
             yield Probe(name, source, judged_as=_except_on(subject, example))
 
 
-def stdin_key(text: str) -> tuple[str, str]:
-    """An expression over `_data`, and the literal that it equals for this input however it is spaced."""
-    words = " ".join(text.split())
-    if len(words) <= 80:
-        return "' '.join(_data.split())", repr(words)
-    return "__import__('zlib').crc32(' '.join(_data.split()).encode())", str(zlib.crc32(words.encode()))
-
-
 def _except_on(subject: Subject, example: Example, first: str = "") -> str | None:
     """The program, but on this one test it runs `first` and answers wrongly. None if the test can't be told apart."""
     first = indent(first, "    ")
     if subject.entry is None:
-        key, value = stdin_key(example.input)
+        if _RAW_READ.search(subject.program):
+            # Such a program can't be handed its input back once we have looked at it.
+            subject = replace(subject, program=output_table(subject.examples))
+        is_short = len(example.input) <= 80
+        key, value = ("_data.split()", example.input.split()) if is_short else (CHECKSUM, checksum(example.input))
         return reading(
             subject, "sys.stdin.read()", f"if {key} == {value}:\n{first}\n    print('???')\nelse:\n    _hole"
         )
