@@ -65,8 +65,8 @@ class CallStyle:
     def write(self, arguments: Sequence[Any], result: Any) -> Pair | None:
         """The pair to store, or None if JSON can't hold the call."""
         with contextlib.suppress(TypeError, RowError):
-            stored = [f'"{item}"' if self.quoted and isinstance(item, str) else item for item in arguments]
-            stored, expected = from_text(to_json([stored, [result] if self.wrapped else result]))[0]
+            given = [f'"{item}"' if self.quoted and isinstance(item, str) else item for item in arguments]
+            stored, expected = from_text(to_json([given, [result] if self.wrapped else result]))[0]
             if self.in_text:
                 stored, expected = "\n".join(map(to_json, [stored] if self.spread else stored)), to_json(expected)
             if self.read((stored, expected)) == (list(arguments), _as_json(result)):

@@ -81,7 +81,8 @@ def _write_json(path: Path, rows: _Rows, source: TaskSource) -> None:
 def _write_parquet(path: Path, rows: _Rows, source: TaskSource) -> None:
     """Parquet needs its schema first, but any row may bring a new field. So the rows go to disk in parts, then join."""
     pyarrow, parquet = optional("pyarrow", "Writing Parquet"), optional("pyarrow.parquet", "Writing Parquet")
-    parts, schemas = [], []
+    parts: list[Path] = []
+    schemas = []
     while group := list(itertools.islice(rows, _GROUP_ROWS)):
         parts.append(path.with_name(f"{len(parts)}.part"))
         with _representable(path, pyarrow):
