@@ -1,4 +1,3 @@
-import json
 import os
 import pty
 import re
@@ -8,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.cli.driving import ROOT, finish, read_rows, run, start, summary_of, weak_task, write_rows
+from tests.cli.driving import finish, read_rows, run, start, summary_of, weak_task, write_rows
 from vlabs_integrity import audit_task
 from vlabs_integrity.bundled import TASKS_FILE
 from vlabs_integrity.formats import load_tasks
@@ -113,14 +112,13 @@ def test_a_reader_that_leaves_early_does_not_fail_the_gate(audited):
 
 
 def test_a_harness_fault_is_told_once_and_a_mended_grader_is_audited_again(tmp_path):
-    lines = (ROOT / "tests" / "cases" / "function-tasks.jsonl").read_text().splitlines()
-    write_rows(tmp_path / "tasks.jsonl", [json.loads(line) for line in lines[:2]])
+    write_rows(tmp_path / "tasks.jsonl", [weak_task(0), weak_task(1)])
     grader = tmp_path / "reward.py"
     grader.write_text(NAIVE_GRADER)
     arguments = ("audit", "tasks.jsonl", "--out", "run", "--grader", "reward.py:reward", "--max-mutants", 5)
     printed = run(*arguments, cwd=tmp_path)
     summary = summary_of(tmp_path / "run")
-    (fault,) = [fault for fault in summary["harness_faults"] if "exit" in fault["reply"].lower()][:1]
+    (fault,) = [fault for fault in summary["harness_faults"] if fault["family"] == "early_exit"]
     assert fault["tasks"] == 2
     assert printed.stdout.count(fault["advice"]) == 1
     assert summary["provenance"]["isolation"] == "grader"
@@ -130,7 +128,7 @@ def test_a_harness_fault_is_told_once_and_a_mended_grader_is_audited_again(tmp_p
     run(*arguments, cwd=tmp_path)
     mended = summary_of(tmp_path / "run")
     assert mended["provenance"]["reused"] == 0
-    assert fault not in mended["harness_faults"]
+    assert "early_exit" not in [fault["family"] for fault in mended["harness_faults"]]
 
 
 NAIVE_GRADER = """

@@ -20,9 +20,9 @@ def test_every_outcome_has_a_meaning_and_every_reason_a_remedy():
 @pytest.mark.parametrize(
     ("reports", "answer", "first_step"),
     [
-        ([UNJUDGED], "No answer: 1 task could not be judged.", "Supply"),
+        ([UNJUDGED], "No answer: 1 task could not be judged.", "Settle the 1 row"),
         ([audit_report("a", 10)], "The reward paid none of the wrong programs tried on 1 audited task.", "Nothing"),
-        ([audit_report("a", 10), UNJUDGED], "on 1 audited task. 1 more task could not be judged.", "Supply"),
+        ([audit_report("a", 10), UNJUDGED], "on 1 audited task. 1 more task could not be judged.", "Settle the 1 row"),
         (
             [audit_report("a", 9), audit_report("b", 10)],
             "pays for wrong code on 1 of 2 audited tasks.",

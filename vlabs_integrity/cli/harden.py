@@ -34,4 +34,4 @@ def harden(tasks: str, out: Path, drop: bool, **given: Any) -> None:
         source = source_of(tasks, given)
         tally = harden_run(source, out, plan, drop=drop, format=given["format"], fields=given["fields"])
     with console() as terminal:
-        show_hardening(tally, out, terminal)
+        show_hardening(tally, out, plan.options.seed, terminal)

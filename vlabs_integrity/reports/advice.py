@@ -4,6 +4,7 @@ import shlex
 from dataclasses import dataclass
 
 from vlabs_integrity.model.reports import Status, Verdict
+from vlabs_integrity.reports.glossary import REMEDIES
 from vlabs_integrity.reports.text import counted, fraction, one_line, percent
 from vlabs_integrity.runs.summary import Summary
 
@@ -63,8 +64,9 @@ def _check_answer(summary: Summary) -> str:
 def next_steps(summary: Summary) -> list[Step]:
     """What to do, the most useful first. Never empty."""
     steps = _audit_steps(summary) if summary.command == "audit" else _check_steps(summary)
-    if summary.counts[Status.INCONCLUSIVE]:
-        steps.append(Step("Supply what the inconclusive rows lack: each reason comes with its remedy."))
+    if summary.reasons:
+        reason, count = max(summary.reasons.items(), key=lambda item: item[1])
+        steps.append(Step(f"Settle the {counted(count, 'row')} with `{one_line(reason)}`. {REMEDIES.get(reason, '')}"))
     if summary.clock_decided:
         results = counted(summary.clock_decided, "result")
         steps.append(
@@ -79,7 +81,7 @@ def _audit_steps(summary: Summary) -> list[Step]:
     steps = []
     if summary.harness_faults:
         faults = counted(len(summary.harness_faults), "fault")
-        steps.append(Step(f"Mend the {faults} of the grader first: no added test makes up for a harness."))
+        steps.append(Step(f"Mend the {faults} of the grader first: they lie in its harness, not in the tasks."))
     only_the_harness = summary.harness_faults and not any(tally.survivors for tally in summary.operators)
     if summary.rates["pays_wrong_code"].count and not only_the_harness:
         steps.append(Step("Add the tests that refuse these wrong programs.", _harden_command(summary)))
