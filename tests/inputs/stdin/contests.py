@@ -346,6 +346,16 @@ CONTESTS = {
         words(lambda s, t: len(s) == len(t) and (s + t).isalpha() and (s + t).islower()),
         words(lambda s, t: s == t),
     ),
+    "a permission beside a promise": Contest(
+        codeforces("The line has a string s (2 ≤ |s| ≤ 99). It can have any lowercase letters and its length is even."),
+        ("abcd\n",),
+        words(lambda s: len(s) % 2 == 0),
+    ),
+    "sorted in unknown words": Contest(
+        codeforces("The first line has n (1 ≤ n ≤ 9). Then come n integers a_i (1 ≤ a_i ≤ 99), from first to last."),
+        ("4\n1 2 5 7\n", "5\n3 8 9 20 21\n", "4\n6 7 8 50\n", "4\n2 30 31 99\n"),
+        rows(lambda n, a: a == sorted(a)),
+    ),
     "first letters": Contest(
         codeforces(
             "The first line contains n and k (1 ≤ n ≤ 100, 1 ≤ k ≤ 26). The second line contains a string s of "

@@ -7,8 +7,6 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from tests.inputs.stdin.contests import CONTESTS, Contest, codeforces
 from vlabs_integrity.inputs.domain import Domain
@@ -128,16 +126,14 @@ _ODD_TOKENS = ["0", "1", "2", "3", "-1", "007", "1.5", "a", "²", "9" * 400, "\n
 _ODD_WORDS = [*"( ) | ≤ ^ * / = … , n i a_i 10^{10^{99}} 0 sum tree prime sorted distinct even".split(), "\n"]  # noqa: SIM905
 
 
-@settings(max_examples=120, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
-@given(
-    st.sampled_from(list(CONTESTS.values())),
-    st.lists(st.lists(st.sampled_from(_ODD_TOKENS), max_size=14).map(" ".join), max_size=3),
-    st.lists(st.sampled_from(_ODD_WORDS), max_size=12).map(" ".join),
-    st.booleans(),
-    st.sampled_from(["", "def f(:", "(" * 500, "def f(): return f()\nf()", "\0"]),
-)
-def test_odd_tasks_never_raise(contest, inputs, noise, keeps_inputs, reference):
-    inputs = [*contest.inputs * keeps_inputs, *inputs]
+@pytest.mark.parametrize("seed", range(100))
+def test_odd_tasks_never_raise(seed):
+    rng = Random(seed)
+    contest = rng.choice(list(CONTESTS.values()))
+    odd = [" ".join(rng.choices(_ODD_TOKENS, k=rng.randint(0, 14))) for _ in range(rng.randint(0, 3))]
+    inputs = [*contest.inputs * rng.randint(0, 1), *odd]
+    noise = " ".join(rng.choices(_ODD_WORDS, k=rng.randint(0, 12)))
+    reference = rng.choice(["", "def f(:", "(" * 500, "def f(): return f()\nf()", "\0"])
     domain = infer_stdin_domain(inputs, contest.prompt.replace("≤", f"≤ {noise} ≤", 1), reference)
     made = [*domain.edges(), *samples(domain, 3)]
     for text in inputs:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from vlabs_integrity.inputs.stdin.clauses import AT_MOST, Clause
 from vlabs_integrity.inputs.stdin.names import Statement
 from vlabs_integrity.inputs.stdin.promises import PROMISES
 from vlabs_integrity.inputs.stdin.prompt import sentences
 from vlabs_integrity.inputs.stdin.relations import find_relations
-from vlabs_integrity.inputs.stdin.rules import STATED, Evidence, Rule
+from vlabs_integrity.inputs.stdin.rules import STATED, Evidence, Rule, uses
 from vlabs_integrity.inputs.stdin.stated import Binder
 
 _GUARANTEE = re.compile(
@@ -41,6 +42,7 @@ _PERMISSIVE = re.compile(
     re.IGNORECASE,
 )
 _NO_PROMISE = re.compile(r"(?:not|n't|no) guarantee|be (?:proven|proved|shown)|do not use|is preferred", re.IGNORECASE)
+_VERB = re.compile(r"\b(?:is|are|has|have|does|do|will|must|no|not|never|always)\b")
 _EXPLANATION = re.compile(r"\b(?:[Ii]f|[Ww]hether|means?|meaning|denot\w+|indicat\w+|otherwise)\b")
 _ASIDE = re.compile(r"\((?=[^()]*[a-z]{2})(?=[^()]* )[^()]*\)|(?:\bi\. ?e\.|\bthat is,|\bin other words|\bformally).*")
 _CLAUSE_END = re.compile(
@@ -52,6 +54,12 @@ _SPECIAL = re.compile(
     r"tournament graph|binary tree|planar|"
     r"(?:regular|correct|balanced) bracket)"
 )
+_HINT = re.compile(
+    r"(?:given|has|have|is) an? (?:permutation|sorted|\S*creasing|odd|even|prime)|\bNo two\b|"
+    r"\b(?:distinct|different) (?:\w+ )?(?:integers|numbers|points|elements)|"
+    r"\b(?:all|pairwise)\b.{0,40}(?:distinct|different)$"
+)
+"""What the story may say of the input, or of the answer: the provided inputs decide which."""
 _FILLER = frozenset(
     """a an the it its it's is are be that this these there in of for each every all any and also additionally moreover
     addition furthermore besides you we given input test tests case cases data condition conditions satisfied holds hold
@@ -86,7 +94,19 @@ def promised_rules(
                 break
         if binding and not kept and not _HARMLESS.search(text.lower()) and _says_something(text):
             doubts.append(re.sub(r"^It(?: i|')s  ", "", text.strip(" ,:.")))
-    return rules[len(known) :], doubts
+    return rules[len(known) :] + [rule for rule in _unspoken(evidence, binder) if rule not in rules], doubts
+
+
+def _unspoken(evidence: Evidence, binder: Binder) -> Iterator[Rule]:
+    """An order that the provided lists have too often for chance. The prompt may promise it in unknown words."""
+    for words in ("permutation", "sorted"):
+        clause = Clause(words, None, evidence, binder, [], flattened=False)
+        for rule in (rule for cue, propose in PROMISES if re.search(cue, words) for rule in propose(clause)):
+            column = f"all_{uses(rule.formula)[0]}"
+            scopes = [scope for reading in evidence.readings for scope in reading.scopes.get(id(rule.block), ())]
+            telling = {tuple(scope[column]) for scope in scopes if len(set(scope[column])) > 3}
+            if len(telling) > 3 and evidence.supports(rule, 0.95):
+                yield replace(rule, stated=False)
 
 
 def _clauses(statement: Statement) -> Iterator[tuple[str, int | None, bool]]:
@@ -99,9 +119,12 @@ def _clauses(statement: Statement) -> Iterator[tuple[str, int | None, bool]]:
         prose = sentence.text if re.search(r"\bsum", sentence.text) else sentence.relations.prose
         is_promise = bool(_GUARANTEE.search(prose))
         is_constraint = not sentence.in_input and not sentence.relations.comparisons and not _RUN.search(sentence.text)
+        is_permitted = False
         for text in _parts(prose) if not _NO_PROMISE.search(prose) else ():
-            if _PERMISSIVE.search(text) and not is_promise and not is_listing:
-                break
+            # A permission runs on, as in "may have loops and multiple edges", until a clause has a verb of its own.
+            is_permitted = bool(_PERMISSIVE.search(text)) or (is_permitted and not _VERB.search(text))
+            if is_permitted and not is_promise and not is_listing:
+                continue
             # What follows "if" explains a value, as in "0 if there is no edge", and promises nothing.
             claim = _EXPLANATION.split(text)[0] if not prose.startswith(("If ", "Otherwise")) else ""
             is_restrictive = prompt.input is not prompt.story and bool(_RESTRICTIVE.search(claim))
@@ -113,8 +136,8 @@ def _clauses(statement: Statement) -> Iterator[tuple[str, int | None, bool]]:
             yield from ((part, None, is_about_input) for part in _parts(find_relations(text, False).prose))
         elif match := _SPECIAL.search(text):
             yield f"the input is a {match[1]}", None, True
-        elif re.search(r"(?:given|has|have|is) a permutation|\bdistinct (?:\w+ )?(?:integers|numbers|points)", text):
-            yield text, None, False
+        elif match := _HINT.search(text):
+            yield match[0], None, False
 
 
 def _parts(prose: str) -> list[str]:

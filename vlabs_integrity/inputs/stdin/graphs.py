@@ -26,7 +26,7 @@ _ALLOWED = re.compile(
     r"\b(?:may|can|might|could) (?:be|contain|have)(?! (?:at most|no|only|reach|assum))|possible that|not necessarily"
 )
 _UNIVERSAL = re.compile(
-    r"guarantee|\btrees?\b|forest|acyclic|directed|one-way|two-way|direction|connected (?:\w+ ){0,3}graph|is connected|"
+    r"guarantee|\btrees?\b|forest|acyclic|connected (?:\w+ ){0,3}graph|is connected|"
     r"\bsimple\b.{0,30}graph|\b(?:any|every|each|all) (?:other|two|pairs?)\b|\bfrom (?:any|every|each)\b|"
     r"\bno (?:two|self|loop|multiple|cycle)|\breach (?:any|every|all)\b"
 )
@@ -50,6 +50,7 @@ def graph_rules(evidence: Evidence, prompt: Prompt, stated: list[Rule]) -> list[
         return []
     # The story also speaks of paths and cycles that are asked for, so it counts only where it speaks of all.
     told = [line for line in sentences(prompt.story.lower()) if _UNIVERSAL.search(line)]
+    told += re.findall(r"\w*direct\w+|one-way|two-way|both direct|oriented", prompt.story.lower())
     lines = told + sentences(f"{prompt.input}\n{prompt.constraints}".lower())
     promised = "\n".join(line for line in lines if not _ALLOWED.search(line) or re.search(CONNECTED, line))
     allowed = "\n".join(match[0] for line in lines if (match := re.search(rf"(?:{_ALLOWED.pattern}).*", line)))

@@ -138,7 +138,7 @@ class _Search:
                     nodes: Layout = (*fields[:width], Repeat(name, (fields[width],)), *_END)
                     before = {name: known[name] for name in names[:width]}
                     yield guess.then(2 + 0.6 * width, nodes, row, first + width + 1, before)
-        if len(line) > 1:
+        if len(line) > 1 and guess.case_from != 0:
             yield guess.then(1.4 + _UNSTATED, (Repeat(names[0], fields[1:2], ()), *_END), row, first + 2)
 
     def _queries(self, guess: Guess, counts: Counts) -> Iterator[Guess]:

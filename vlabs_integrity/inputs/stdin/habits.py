@@ -110,6 +110,8 @@ def habitual_rules(
             and name == evidence.structure.tests.count
         ):
             sizes = [1, max(3, *sizes)]
+        elif evidence.structure.places[name].hidden:
+            sizes = [max(1, size) for size in sizes]
         if not has_low:
             is_free = kind is Kind.WORD and has_high and min(sizes) < max(sizes)
             yield Rule(block, str(1 if is_free else min(sizes)), "<=", term, stated=False)

@@ -231,7 +231,7 @@ PROMISES: tuple[tuple[str, Callable[[Clause], Iterator[Rule]]], ...] = (
     (rf"{SIMPLE}|coincide|\bsame (?:point|position|place|cell)|duplicate|\brepeat|no \w+ are equal", _distinct),
     (r"permutation|from 1 to \w+ (?:\w+ ){1,3}exactly once", _permutation),
     (r"sorted|chronolog|(?:creasing|scending) (?:order|sequence|array|list)|(?:is|are|strictly) \S*creasing", _sorted),
-    (r"\b(?:is|are|be|an|the|one|single|positive|always) (?:even|odd)\b(?! posit)", _parity),
+    (r"\b(?:is|are|be|an|the|of|one|single|positive|always) (?:even|odd)\b(?! posit| index| indices)", _parity),
     (r"divisible by|multiples? of", _multiple),
     (r"\bsums?\b|\btotal\b", _total),
     (r"co-?prime|relatively prime|greatest common divisor|\bgcd\b", _coprime),

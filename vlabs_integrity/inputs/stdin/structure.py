@@ -36,6 +36,7 @@ _SLACK = 4.0
 _TEST_CASES = re.compile(r"test ?case|data ?set|number of (?:tests|cases|scenarios)|sets of input", re.IGNORECASE)
 _COUNT_OF_CASES = re.compile(r"number of (?:test ?cases|tests|data ?sets)\b", re.IGNORECASE)
 _LINES = re.compile(r"\b(?:[Nn]ext|following|[Tt]hen|follows?|subsequent) ([A-Za-z])( ?[-+] ?1)? (?:following )?lines")
+_VALUES = re.compile(r"\bcontains? ([A-Za-z]) (?:[a-z-]{4,} ){0,2}(?:integers|numbers)\b")
 _NUMERAL = re.compile(r"-?[0-9.]*[0-9]")
 _PLAIN = re.compile(r"(?:-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)? )*")
 _TEXT = re.compile(r"\b(?:strings?|characters?|digits)\b")
@@ -167,6 +168,13 @@ def contradictions(structure: Structure, statement: Statement) -> list[str]:
     if structure.tests and len(list(_lines(structure.tests.body, 0))) == 1:
         known.clear()  # A test case of one line has no rows, and prompts often misname the count of the cases.
     found = [match[0] for match in _LINES.finditer(text) if match[1] in known - (keys if match[2] else plain)]
+    listed = {mention.key for name, mention in structure.names.items() if _counts_with(name, layout)}
+    is_numeric = Kind.WORD not in structure.kinds.values()
+    found += [match[0] for match in _VALUES.finditer(text) if is_numeric and match[1] in known - listed]
+    if any(place.hidden for place in structure.places.values()):
+        # A list of no stated length fits almost any line, so it must not swallow a variable of the prompt.
+        lost = [mention for mention in statement.mentions if mention not in structure.names.values()]
+        found += [mention.key for mention in lost if mention.weight > 2 and not mention.length]
     if "v0" not in counted and (match := _COUNT_OF_CASES.search(text)):
         found.append(match[0])
     return found
