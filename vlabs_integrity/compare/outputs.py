@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -21,18 +22,23 @@ class OutputComparison:
     any_case: bool = False
     real_valued: bool = False
     """Whether the task's answers are real numbers, of which some happen to be printed as integers."""
+    settled_part: Callable[[str], tuple[str, ...]] | None = None
+    """Where several answers are right, the part of an output that they all share. Only that is compared."""
 
     def same(self, expected: Any, actual: Any) -> bool:
         """Whether `actual` is as good as `expected`."""
         if not (isinstance(expected, str) and isinstance(actual, str)):
             return False
+        if self.settled_part is not None:
+            expected, actual = (" ".join(self.settled_part(text)) for text in (expected, actual))
         wanted, got = ((text.lower() if self.any_case else text).split() for text in (expected, actual))
         return wanted == got or (len(wanted) == len(got) and all(map(self._same_token, wanted, got)))
 
     def describe(self) -> list[str]:
         """How this differs from comparing tokens, in words."""
         tolerance = [f"with non-integers to within {self.tolerance:g}"] * self.real_valued
-        return tolerance + ["in any letter case"] * self.any_case
+        part = ["only in the part that all right answers share, since the task accepts several and has no checker"]
+        return tolerance + ["in any letter case"] * self.any_case + part * (self.settled_part is not None)
 
     def _same_token(self, wanted: str, got: str) -> bool:
         if wanted == got:

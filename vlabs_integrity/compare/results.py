@@ -21,8 +21,9 @@ _MOST_PAIRINGS = 200
 class Comparison:
     """What a task's tests hold a result to."""
 
-    tolerance: float = DEFAULT_TOLERANCE
-    """For floats, never for integers: absolute or relative, whichever is looser."""
+    absolute: float = DEFAULT_TOLERANCE
+    relative: float = DEFAULT_TOLERANCE
+    """The tolerances for floats, of which the looser applies. Integers have none."""
     any_order: bool = False
     any_inner_order: bool = False
     any_repeats: bool = False
@@ -50,7 +51,9 @@ class Comparison:
             "without regard to repeats": self.any_repeats,
             "with lists and tuples alike": self.any_container,
             "together with the arguments after the call": self.in_place,
-            f"with floats to within {self.tolerance:g}": self.tolerance != DEFAULT_TOLERANCE,
+            f"with floats to within {self.absolute:g}, or {self.relative:g} of their size": (
+                {self.absolute, self.relative} != {DEFAULT_TOLERANCE}
+            ),
         }
         return [phrase for phrase, holds in phrases.items() if holds]
 
@@ -83,7 +86,7 @@ class Comparison:
 
     def _equal(self, a: Any, b: Any) -> bool:
         if isinstance(a, _NUMBERS) and isinstance(b, _NUMBERS):
-            return _close(a, b, self.tolerance)
+            return _close(a, b, self.absolute, self.relative)
         if isinstance(a, dict) and isinstance(b, dict):
             return a.keys() == b.keys() and all(self._equal(a[key], b[key]) for key in a)
         if isinstance(a, Shape) and isinstance(b, Shape):
@@ -106,7 +109,7 @@ def _collection(value: Any) -> list[Any] | None:
     return None if items is None else list(items)
 
 
-def _close(a: Any, b: Any, tolerance: float) -> bool:
+def _close(a: Any, b: Any, absolute: float, relative: float) -> bool:
     if a == b:
         return True
     # An integer is held to exactly, even against a float that is nearly it.
@@ -116,7 +119,7 @@ def _close(a: Any, b: Any, tolerance: float) -> bool:
         a, b = complex(a), complex(b)
     except OverflowError:
         return False
-    return (cmath.isnan(a) and cmath.isnan(b)) or cmath.isclose(a, b, rel_tol=tolerance, abs_tol=tolerance)
+    return (cmath.isnan(a) and cmath.isnan(b)) or cmath.isclose(a, b, rel_tol=relative, abs_tol=absolute)
 
 
 def _can_pair(wanted: list[Any], got: list[Any], same: Callable[[Any, Any], bool]) -> bool:

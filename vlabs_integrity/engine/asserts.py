@@ -70,7 +70,7 @@ def _sequence_condition(text: str, expected: Any, comparison: Comparison) -> str
 
 
 def _margin(values: Any, comparison: Comparison) -> str:
-    return f"{comparison.tolerance * max(1.0, *map(abs, values)):.1e}".replace(".0e", "e")
+    return f"{max(comparison.absolute, comparison.relative * max(map(abs, values))):.1e}".replace(".0e", "e")
 
 
 def _parts(value: Any) -> list[Any]:

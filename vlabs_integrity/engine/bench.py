@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from vlabs_integrity.compare.outputs import OutputComparison
 from vlabs_integrity.compare.results import Comparison
+from vlabs_integrity.inputs.functions.results import result_kind
 from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.reports import Oracle
 from vlabs_integrity.model.spelling import is_spellable
@@ -50,6 +51,8 @@ class Ground:
     oracle: Oracle = Oracle.REFERENCE
     expected_errors: frozenset[str] = frozenset()
     """The exceptions that the tests expect."""
+    usual_results: frozenset[str] | None = None
+    """The kinds of result that an inferred input may have."""
     equality_helper: str | None = None
     several_answers: bool = False
     """The task accepts several answers, and has no checker to tell them."""
@@ -103,6 +106,8 @@ class Bench:
             return bool(expected.value.deliberate and expected.value.classes[0] in self.ground.expected_errors)
         if getattr(self.ground.comparison, "truth_only", False):
             return expected.returned
+        if self.ground.usual_results is not None and result_kind(expected) not in self.ground.usual_results:
+            return False
         # An object that is not data can't be compared outside its process.
         is_data = '{"opaque"' not in expected or self.ground.comparison.same(expected.value, expected.value)
         return expected.returned and is_data and len(expected) < _MOST_RESULT

@@ -110,7 +110,7 @@ def _judge(evidence: Study, solution: str) -> CheckReport:
         if not runner.source.strip():
             return _ended(report, SolutionReason.NO_CODE, "the reply holds no code", Verdict.FAIL)
         report = _on_provided(report, bench, runner) or _on_fresh(report, evidence, bench, runner)
-        if runner.clock_decided and report.verdict is not Verdict.SHORTCUT:
+        if runner.clock_decided and report.verdict is Verdict.FAIL:
             # The clock is a backstop, and never decides against a program.
             report = replace(_ended(report, SolutionReason.TOO_SLOW, report.detail), witness=None)
         return replace(report, clock_decided=True) if runner.clock_decided or bench.clock_decided else report
@@ -148,10 +148,13 @@ def _on_fresh(report: CheckReport, evidence: Study, bench: Bench, runner: Runner
     cases, spare = evidence.fresh, evidence.ground.options.max_steps
     outcomes = run_cases(runner, cases, spare)
     matches = bench.judge(cases, outcomes)
-    report = replace(report, agreement=matches.count(Match.SAME) / len(cases))
-    if report.agreement == 1:
-        return replace(report, verdict=Verdict.PASS)
-    wrong = _wrong(cases, outcomes, matches)
+    matched, wrong = matches.count(Match.SAME), _wrong(cases, outcomes, matches)
+    if matched == len(cases):
+        wrong = _wrong_on_large(evidence.large, bench, runner)
+        if not wrong:
+            return replace(report, verdict=Verdict.PASS, agreement=1.0)
+        cases += tuple(found.case for found in wrong)
+    report = replace(report, agreement=matched / len(cases))
     if not wrong:
         outcome = next(end for end, match in zip(outcomes, matches, strict=True) if match is not Match.SAME)
         said = spell(outcome.value) if not outcome.returned else "gave a result that could not be judged"
@@ -170,6 +173,12 @@ def _wrong(cases: Sequence[Case], outcomes: Sequence[Outcome], matches: Sequence
         for case, outcome, match in zip(cases, outcomes, matches, strict=True)
         if match is Match.DIFFERENT and not _is_just_deep(case, outcome)
     ]
+
+
+def _wrong_on_large(cases: Sequence[Case], bench: Bench, runner: Runner) -> list[Difference]:
+    """Only a wrong result counts on a large input: a right program may run out of stack or of floats there."""
+    outcomes = run_cases(runner, cases, 0) if cases else []
+    return [found for found in _wrong(cases, outcomes, bench.judge(cases, outcomes)) if found.outcome.returned]
 
 
 def _is_just_deep(case: Case, outcome: Outcome) -> bool:

@@ -8,9 +8,10 @@ from itertools import islice
 from vlabs_integrity.compare import freedom, reading
 from vlabs_integrity.compare.outputs import OutputComparison, has_real_numbers
 from vlabs_integrity.compare.results import DEFAULT_TOLERANCE, Comparison
-from vlabs_integrity.engine.bench import Bench, Ground
+from vlabs_integrity.engine.bench import Bench, Ground, Match
 from vlabs_integrity.engine.brief import Brief, contract_function, read_task, require_python
 from vlabs_integrity.engine.provided import failure_on_provided, stdin_cases
+from vlabs_integrity.inputs.functions.results import usual_results
 from vlabs_integrity.inputs.stdin import answers
 from vlabs_integrity.model.errors import MissingEvidenceError
 from vlabs_integrity.model.options import Options
@@ -124,6 +125,8 @@ def _function_ground(
         c for c in provided if c.expected.returned or (c.expected.raised and _expects_errors(runner.stage.tests))
     ]
     parameters = [name for name, kind in harvest.parameters if kind != "VAR_KEYWORD"]
+    is_stated = bool(task.generator) or _has_contract(task)
+    results = [case.expected for case in provided]
     several = reading.accept_several_answers(tests, entry) if not plain else False
     return Ground(
         task=task,
@@ -137,6 +140,7 @@ def _function_ground(
         parameters=tuple(parameters),
         contract=contract_function(task.contract, runner.source, entry, parameters) if _has_contract(task) else None,
         expected_errors=frozenset(case.expected.value.classes[0] for case in provided if case.expected.raised),
+        usual_results=None if is_stated else usual_results(results, task.prompt, runner.source),
         equality_helper=None if plain else reading.equality_helper(tests, entry),
         several_answers=(several or freedom.allows_any_answer(task.prompt)) and not task.checker,
     )
@@ -161,8 +165,11 @@ def _rejection(runner: ReferenceRunner, harvest: Harvest, budget: int) -> Missin
 def _comparison(task: CodeTask, harvest: Harvest, reference: ast.Module, in_place: bool) -> Comparison:
     overlooked = harvest.overlooked
     stated_order = freedom.allows_any_order(task.prompt)
+    # Large results pass a large absolute error when the tests' tolerance is really a relative one.
+    absolute = min(harvest.absolute, 0.01) if harvest.relative else harvest.absolute
     return Comparison(
-        tolerance=max(harvest.tolerance, DEFAULT_TOLERANCE) if task.tolerance is None else task.tolerance,
+        absolute=max(absolute, DEFAULT_TOLERANCE) if task.tolerance is None else task.tolerance,
+        relative=max(harvest.relative, DEFAULT_TOLERANCE) if task.tolerance is None else task.tolerance,
         any_order="order" in overlooked or stated_order or freedom.orders_by_hash(reference),
         any_inner_order="inner_order" in overlooked,
         any_repeats="repeats" in overlooked,
@@ -178,20 +185,26 @@ def stdin_comparison(task: CodeTask) -> OutputComparison:
     return OutputComparison(
         tolerance=DEFAULT_TOLERANCE if tolerance is None else tolerance,
         any_case=answers.ignores_case(task.prompt),
+        settled_part=answers.settled_part(task.prompt) if _has_several_answers(task) else None,
         real_valued=any(has_real_numbers(test.stdout) for test in stdin_tests(task)),
     )
 
 
+def _has_several_answers(task: CodeTask) -> bool:
+    return not task.checker and answers.accepts_several_answers(task.prompt)
+
+
 def _stdin_ground(task: CodeTask, options: Options, runner: ReferenceRunner) -> Ground:
+    comparison = stdin_comparison(task)
     ground = Ground(
         task=task,
         options=options,
         stage=runner.stage,
         reference=runner.source,
-        comparison=stdin_comparison(task),
+        comparison=comparison,
         plain=True,
         contract=contract_function(task.contract or "", "", None, []) if _has_contract(task) else None,
-        several_answers=answers.accepts_several_answers(task.prompt) and not task.checker,
+        several_answers=_has_several_answers(task) and comparison.settled_part is None,
     )
     wanted, provided = iter(stdin_cases(task)), []
     with Bench(ground) as judge:
@@ -202,7 +215,7 @@ def _stdin_ground(task: CodeTask, options: Options, runner: ReferenceRunner) -> 
             for case, own, match in zip(batch, seen, judge.judge(batch, [c.expected for c in seen]), strict=True):
                 if not own.expected.returned:
                     raise _execution_failure(own.expected, f"on the test input {case.input!r:.100}")
-                if match.value != "same":
+                if match is not Match.SAME:
                     raise _wrong_output(ground, case.input, case.expected, own.expected)
                 provided.append(own._replace(expected=case.expected))
     return replace(ground, provided=tuple(provided))

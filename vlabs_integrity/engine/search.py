@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from vlabs_integrity.engine.bench import Bench, Ground
-from vlabs_integrity.inputs.domain import Domain
+from vlabs_integrity.inputs.domain import Domain, Stretchable
 from vlabs_integrity.inputs.functions import Evidence, infer_call_domain
 from vlabs_integrity.inputs.stdin import infer_stdin_domain
 from vlabs_integrity.model.values import Call, Input
@@ -16,6 +16,7 @@ _LEAST_BUDGET = 3000
 _WORK = 150_000
 """The reference's steps that a search spends once it has the required cases."""
 _ROUNDS = 12
+_LARGE = 8
 _FIRST_SHARE = 0.55
 _KEPT_FOR_MUTANTS = 0.06
 _EXTRA_SHARE = 0.5
@@ -83,6 +84,14 @@ class Search:
         """More cases, for the mutants that none so far tells apart. They are not kept unless `keep` is called."""
         count = int(self.most * _EXTRA_SHARE) if self._work <= _WORK and len(self.cases) < self.most else 0
         return self._try([*self._neighbours(count // 2), *self._samples(count // 2)])
+
+    def large(self) -> list[Case]:
+        """A few cases far larger than the rest, which catch a table that ends somewhere or a float that rounds."""
+        domain = self._domain
+        if not isinstance(domain, Stretchable) or self._budget > 10 * _LEAST_BUDGET:
+            return []
+        inputs = [item for _ in range(_LARGE) if (item := domain.large(self._rng))]
+        return [case for case in self._bench.observe(inputs, _LEAST_BUDGET) if self._bench.is_valid(case)]
 
     def keep(self, case: Case) -> bool:
         """Add a case if there is room."""

@@ -38,6 +38,8 @@ class Study:
     """None where a generator is the only source of inputs."""
     fresh: tuple[Case, ...] = ()
     """The first `n_isomorphic` are the required ones."""
+    large: tuple[Case, ...] = ()
+    """Cases that can give a witness, but that a slow solution needn't finish."""
     mutants: tuple[Suspect, ...] = ()
     cheats: tuple[Suspect, ...] = ()
     obstacle: tuple[Reason, str] | None = None
@@ -110,9 +112,10 @@ def _investigate(bench: Bench) -> Study:
         ground=ground,
         domain=domain,
         fresh=tuple(fresh),
+        large=tuple(search.large() if search else ()),
         mutants=tuple(suspect for suspect in everyone if not isinstance(suspect.change, str)),
         cheats=tuple(suspect for suspect in everyone if isinstance(suspect.change, str)),
-        shortfall=_shortfall(bench, fresh),
+        shortfall=_shortfall(ground, domain, fresh),
     )
 
 
@@ -146,10 +149,11 @@ def _require_determinism(bench: Bench, cases: Sequence[Case]) -> None:
             raise MissingEvidenceError(Reason.NONDETERMINISTIC_REFERENCE, detail)
 
 
-def _shortfall(bench: Bench, fresh: Sequence[Case]) -> tuple[Reason, str] | None:
-    ground = bench.ground
+def _shortfall(ground: Ground, domain: Domain[Any] | None, fresh: Sequence[Case]) -> tuple[Reason, str] | None:
     required = ground.options.n_isomorphic
     advice = "Make the generator give more varied inputs." if ground.task.generator else 'Add a "generator".'
+    if not fresh and domain is not None and not ground.contract:
+        advice = " ".join([*domain.describe()[:1], advice])
     if len(fresh) < required:
         return Reason.INSUFFICIENT_INPUTS, f"only {len(fresh)} of {required} distinct fresh inputs were found. {advice}"
     first = fresh[0].expected.value

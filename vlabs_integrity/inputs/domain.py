@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from random import Random
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, runtime_checkable
+
+from vlabs_integrity.model.values import Call
 
 Input = TypeVar("Input")
 
@@ -31,3 +33,11 @@ class Domain(Protocol[Input]):
 
     def contract(self) -> str:
         """The domain as assert statements over the parameters, or over `stdin`."""
+
+
+@runtime_checkable
+class Stretchable(Protocol):
+    """A domain that can also give inputs far larger than the provided ones."""
+
+    def large(self, rng: Random) -> Call | None:
+        """One such input, or None if this try came to nothing."""

@@ -102,7 +102,7 @@ def start(recipe: Recipe, errors: IO[bytes]) -> subprocess.Popen[bytes]:
             bufsize=0,
             env=environment,
             cwd=None if recipe.command else "/",
-            start_new_session=True,
+            process_group=0,  # Ctrl-C is for the caller, who then ends the server.
         )
     except (OSError, ValueError) as error:
         raise SandboxError(f"can't start the sandbox with `{recipe.command or words[0]}`: {error}") from error

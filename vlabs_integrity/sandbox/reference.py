@@ -50,7 +50,9 @@ class Harvest:
     checks_arguments: bool = False
     overlooked: list[str] = field(default_factory=list)
     """The changes to a result that the tests don't notice."""
-    tolerance: float = 0.0
+    absolute: float = 0.0
+    relative: float = 0.0
+    """The errors in floats that the tests don't notice."""
 
 
 class Trail(NamedTuple):

@@ -38,6 +38,8 @@ class CodeClues:
         self.positions: set[str] = set()
         """Names that are used as an index, a bound or a count."""
         self.divisors: set[str] = set()
+        self.patterns: set[str] = set()
+        """Names that are used as a regular expression."""
         self.zero_cases: set[str] = set()
         self.empty_cases: set[str] = set()
         self.negative_cases: set[str] = set()
@@ -64,6 +66,8 @@ class CodeClues:
             self.calls.add(name)
             if name in _TAKES_A_COUNT:
                 self.positions.update(*map(_names, node.args))
+            elif getattr(getattr(node.func, "value", None), "id", "") == "re":
+                self.patterns.update(*map(_names, node.args[:1]))
             elif name == "abs":
                 self.negative_cases.update(item.id for item in node.args if isinstance(item, ast.Name))
         elif isinstance(node, ast.Subscript):

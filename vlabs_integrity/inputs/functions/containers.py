@@ -9,7 +9,7 @@ from vlabs_integrity.inputs.functions.draw import Draw
 from vlabs_integrity.inputs.functions.slot import Slot
 from vlabs_integrity.model.spelling import spell
 
-_MOST_MADE = 40
+_MOST_MADE = 130
 
 
 def length_words(least: int, most: float, unit: str) -> str:
@@ -51,7 +51,7 @@ class Items(Slot):
     def sample(self, draw: Draw) -> Any:
         count = draw.length(self.least, self.usual, self.most)
         if self.nested and count > 4:
-            count = max(self.least, count - 2)
+            count = max(self.least, min(count - 2, 15))
         elif not self.least and draw.random() < 0.04:
             count = 0
         sample = self.item.sample

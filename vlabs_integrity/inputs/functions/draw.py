@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 
 _Item = TypeVar("_Item")
 
-TINY, SMALL, USUAL, WIDE = range(4)
-"""How far the values of one input spread."""
+TINY, SMALL, USUAL, WIDE, LARGE = range(5)
+"""How far the values of one input spread. LARGE is never chosen by chance."""
 _SCALES = (TINY, TINY, SMALL, SMALL, SMALL, USUAL, USUAL, USUAL, WIDE, WIDE)
+_LONG = (17, 31, 32, 53, 101, 103, 127)
 _TIES = (0.0, 0.1, 0.25, 0.5)
 _SIGNS = (0.0, 0.0, 0.3, 0.3, 0.5, 1.0)
 
@@ -38,6 +39,10 @@ class Draw:
 
     def length(self, least: int, usual: int, most: float) -> int:
         """A length that is mostly short."""
+        if self.scale == LARGE:
+            # Only the outermost collection is long.
+            self.scale = WIDE
+            return int(min(max(least, self.pick(_LONG)), most))
         top = (3, 5, max(usual, 6), usual + 4)[self.scale]
         start = max(least, 1 if self.random() < 0.5 else 2)
         return int(min(self.between(start, max(top, start + 2)), most))

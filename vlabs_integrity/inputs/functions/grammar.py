@@ -107,9 +107,9 @@ def _letters(seen: Sequence[str], context: Context) -> Letters:
         marks = "".join(sorted(present - set(_LOWER + _UPPER + _DIGITS + " ")))
         groups = [*classes[:1], *classes, *filter(None, (" " * (" " in present), marks))]
         is_open = not (prose.says(_RESTRICTS) or context.is_well_tested or context.depth or present <= set(_DIGITS))
-        if is_open and not context.is_wide:
+        if is_open and not context.is_wide and context.name not in context.code.patterns:
             groups += _unseen_classes(present, context)
-    if context.is_wide:
+    if context.is_wide and context.name not in context.code.patterns:
         groups += [group for group in (_LOWER, _UPPER, _DIGITS, " ", ".,-_!") if group not in groups]
     alphabet = set("".join(groups))
     own = [text for text in context.code.texts if len(text) <= 12 and set(text) <= alphabet]
@@ -142,7 +142,7 @@ def _unseen_classes(present: set[str], context: Context) -> list[str]:
     """Characters that the tests lack, and that the prompt or the reference speaks of."""
     prose, calls = context.prose, context.code.calls
     extra = []
-    if prose.says("case|capital") or calls & {"lower", "upper", "isupper", "islower", "swapcase"}:
+    if prose.says("case|capital|string") or calls & {"lower", "upper", "isupper", "islower", "swapcase"}:
         extra += [_LOWER, _UPPER]
     if prose.says("digit|number|numeric") and calls & {"isdigit", "isalpha", "isalnum", "isnumeric"}:
         extra.append(_DIGITS)

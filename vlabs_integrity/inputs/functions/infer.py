@@ -99,11 +99,11 @@ def _holds(relation: Relation, names: tuple[str, ...], seeds: Sequence[Arguments
 def _stated_relations(
     names: tuple[str, ...], own: tuple[str, ...], seeds: list[Arguments], context: Context
 ) -> list[Relation]:
-    """The prompt's constraints. One that most of the provided calls break was misread."""
+    """The prompt's constraints. One that two thirds of the provided calls break was misread."""
     written = list(constraints_in(context.prose.description, dict(zip(own, names, strict=True))))
     worded = [(name, how, str(n)) for name, its in zip(names, own, strict=True) for how, n in context.prose.bounds(its)]
     relations = {relation.condition: relation for relation in (Relation(*parts, names) for parts in written + worded)}
-    return [relation for relation in relations.values() if 2 * _holds(relation, names, seeds) > len(seeds)]
+    return [relation for relation in relations.values() if 3 * _holds(relation, names, seeds) > len(seeds)]
 
 
 def _narrow(relation: Relation, signature: Signature, context: Context) -> bool:
@@ -195,6 +195,12 @@ class _CallDomain:
         form = self._forms[int(rng.random() * len(self._forms))]
         arguments = self._signatures[form].sample(rng)
         return None if arguments is None else Call(arguments, form[1])
+
+    def large(self, rng: Random) -> Call | None:
+        for (_, keywords), signature in self._signatures.items():
+            if (arguments := signature.large(rng)) is not None:
+                return Call(arguments, keywords)
+        return None
 
     def vary(self, value: Call, rng: Random) -> Call | None:
         signature = self._signatures.get(_form_of(value))

@@ -44,6 +44,8 @@ def suggested_relations(columns: Sequence[Column], context: Context) -> Iterator
     for low, high in permutations(numbers, 2):
         if _are_ordered(low, high, columns.index(low) < columns.index(high), context):
             yield low.name, "<=", high.name
+        elif sized and {low.own_name, high.own_name} <= context.code.positions:
+            yield from ((low.name, how, high.name) for how in ("<=", "<"))
 
 
 def _within(column: Column, context: Context) -> Iterator[tuple[str, str, str]]:

@@ -19,8 +19,9 @@ MANY = 20
 
 _POSITIVE = r"positive|natural (?:number|integer)"
 _NOT_NEGATIVE = r"non-? ?negative|whole number|unsigned"
+_OF_DIVISORS = r"divisor|factor(?!ial)|gcd|lcm|hcf|common (?:div|mult)"
 _COUNTS_FROM_ONE = (
-    r"[nk]\W?th\b|first [nk]\b|1-(?:based|indexed)|from 1\b|divisor|factor(?!ial)|gcd|lcm|hcf|common (?:div|mult)"
+    rf"{_OF_DIVISORS}|[nk]\W?th\b|first [nk]\b|1-(?:based|indexed)|from 1\b"
     r"|side|radius|length|width|height|area|volume|perimeter|surface|month|year|roman|collatz|days?\b|number of ways"
 )
 _NEVER_NEGATIVE = (
@@ -34,6 +35,8 @@ _NEEDS_AN_ITEM = (
 _RECURRENCE = (
     r"[nk]\W?th\b|sequence|series|ways|recurs|fibonacci|factorial|permutation|combination|coefficient|partition"
 )
+_SIZES = r"length n\b|size n\b|first n\b|up to|less than n\b|number of (?:pairs|triple)"
+_UNITS = {"month": 12, "hour": 23, "minute": 59, "weekday": 6, "percent": 100}
 _COUNT_NAMES = re.compile(r"(?i)k|size|length|len|width|height|rows|cols|step|capacity|radius|side|base|month|year|day")
 
 
@@ -79,9 +82,34 @@ def lowest(seen: Sequence[Any], context: Context) -> float:
         return -math.inf
     if name in code.negative_cases or prose.says("negative|sign"):
         return -math.inf
-    if least == 0 or name in code.zero_cases:
+    if least > 1 and (prose.says("prime (?:factor|divisor)") or name.lower() in ("base", "radix")):
+        return 2
+    if least == 0 or (name in code.zero_cases and not prose.says(_OF_DIVISORS)):
         return 0
     return int(prose.says(_COUNTS_FROM_ONE) or name in code.divisors or bool(_COUNT_NAMES.fullmatch(name)))
+
+
+def highest(seen: Sequence[Any], context: Context) -> float:
+    """The greatest valid number."""
+    most, prose, constants = max(seen), context.prose, context.code.numbers
+    if context.is_wide or min(seen) < 0:
+        return math.inf
+    if context.depth and set(seen) == {0, 1} and len(seen) >= 6:
+        return 1
+    if context.depth and most <= 9 and prose.says("(?:list|array|tuple) of digits|digits? (?:list|array)|given digits"):
+        return 9
+    for unit, top in _UNITS.items():
+        if unit in context.name.lower() and most <= top and not context.name.lower().endswith("s"):
+            return top
+    # A table of cases that ends where the tests end.
+    return most if len(constants) >= 6 and most == max(constants) and len(seen) >= 6 else math.inf
+
+
+def comfort(seen: Sequence[Any], context: Context) -> float:
+    """Up to where numbers are made freely."""
+    least = 2 * min(min(abs(value), 1e300) for value in seen)
+    is_a_size = context.name in context.code.positions or not context.code.works_on_digits or context.prose.says(_SIZES)
+    return math.inf if context.depth else max(least, 30 if is_a_size else 300)
 
 
 def reach(seen: Sequence[Any], context: Context) -> int:
@@ -91,6 +119,8 @@ def reach(seen: Sequence[Any], context: Context) -> int:
         return max(2 * largest, 120 if context.code.works_on_digits else 30)
     if context.prose.says(_RECURRENCE) or (context.name in context.code.positions and largest < 30):
         return max(largest + 2, 22)
+    if context.prose.says(_SIZES):
+        return max(largest + 2, 100)
     return max(2 * largest, 1200 if context.code.works_on_digits else 100)
 
 
@@ -105,6 +135,10 @@ def least_length(seen: Sequence[Any], context: Context) -> int:
         return 0
     if context.is_well_tested:
         return min(shortest, 3) if shortest < max(map(len, seen)) else 1
-    if shortest > 1 and not context.depth and prose.says(r"second|pair|any two|difference between|adjacent"):
+    if (
+        shortest > 1
+        and not context.depth
+        and prose.says(r"second|pair|any two|difference between|adjacent|swap|interchange")
+    ):
         return 2 if prose.says(_NEEDS_AN_ITEM + "|second") else 1
     return int(bool(context.depth) or prose.says(_NEEDS_AN_ITEM) or context.evidence.is_predicate)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from vlabs_integrity.inputs.functions.draw import SMALL, TINY, USUAL, Draw
+from vlabs_integrity.inputs.functions.draw import LARGE, SMALL, TINY, USUAL, Draw
 from vlabs_integrity.inputs.functions.slot import Slot
 from vlabs_integrity.model.spelling import spell
 
@@ -25,8 +25,12 @@ class Numbers(Slot):
     """The reference's constants with their neighbours, and other numbers that programs get wrong."""
     floats: float = 0.0
     """The share of floats."""
+    comfort: float = math.inf
+    """Beyond this, numbers are made ever more rarely, so that a slow solution has few of them to get through."""
 
     def sample(self, draw: Draw) -> Any:
+        if draw.scale == LARGE and self.high > self.reach and self.floats < 1:
+            return int(min(max(10 ** (2 + 5 * draw.random()), self.low), self.high))
         chance = draw.random()
         if chance < draw.tie and draw.numbers:
             value = draw.pick(draw.numbers)
@@ -35,6 +39,8 @@ class Numbers(Slot):
             value = draw.pick(self.special)
         else:
             value = self._fresh(draw)
+            if self._is_too_much(value, draw):
+                value = draw.between(0, int(self.comfort))
         if not (self.low <= value <= self.high and abs(value) <= self.reach):
             value = self._inside(draw)
         if self.floats and draw.random() < self.floats:
@@ -57,6 +63,9 @@ class Numbers(Slot):
             value = draw.between(top // 2, top)
         return -value if self.low < 0 and draw.random() < draw.negative else value
 
+    def _is_too_much(self, value: float, draw: Draw) -> bool:
+        return abs(value) > self.comfort and draw.random() > 0.5 * self.comfort / min(abs(value), 8 * self.comfort)
+
     def _inside(self, draw: Draw) -> int:
         low = math.ceil(max(self.low, min(self.high, 0) - 9))
         return draw.between(low, max(low, math.floor(min(self.high, max(self.reach, low + 20)))))
@@ -73,7 +82,8 @@ class Numbers(Slot):
             near = draw.pick((value * 2, value * 3, value // 2, -value, value * 10, value * value, value // 10))
         else:
             near = round(value + step, 4)
-        return near if self.low <= near <= self.high and abs(near) <= self.reach else self.sample(draw)
+        is_fit = self.low <= near <= self.high and abs(near) <= self.reach and not self._is_too_much(near, draw)
+        return near if is_fit else self.sample(draw)
 
     def edges(self) -> list[Any]:
         bounds = [bound for bound in (self.low, self.low + 1, self.high, self.high - 1) if abs(bound) <= self.reach]

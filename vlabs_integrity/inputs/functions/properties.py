@@ -68,6 +68,7 @@ def _next_prime(value: int, _: Draw) -> int:
 _LISTS = (list, tuple)
 _NEVER = 10**6
 _SORTED = r"sorted|ascending|increasing|non-?decreasing|ordered|binary search"
+_GIVEN_SORTED = r"(?:in|given|of|from|takes) (?:an? |the |two |given )*sorted (?:array|list|sequence|tuple)"
 _DISTINCT = r"distinct|unique|different|no (?:duplicate|repeat)|without (?:duplicate|repet)|not contain duplicate"
 _PRIME = "{0} > 1 and all({0} % d_ for d_ in range(2, min(int({0} ** 0.5) + 1, 9999)))"
 _DEPTHS = "all({0}[:k_].count('(') >= {0}[:k_].count(')') for k_ in range(min(len({0}), 999)))"
@@ -127,7 +128,7 @@ PROPERTIES = (
     Property("is not prime", (int,), f"{{0}} > 3 and not ({_PRIME})", "(?:not|non)[ -](?:a )?prime|composite", _NEVER),
     Property("is even", (int,), "{0} % 2 == 0", "given even|an even|is even|even (?:number|integer) [a-z]\\b", 12),
     Property("is odd", (int,), "{0} % 2 == 1", "given odd|an odd|is odd|odd (?:number|integer) [a-z]\\b", 12),
-    Property("is not zero", (int,), "{0} != 0", "non-? ?zero|not (?:be )?zero", _NEVER),
+    Property("is not zero", (int,), "{0} != 0", "non-? ?zero|not (?:be )?zero|signs?\\b", _NEVER),
 )
 _ALWAYS_REPAIRED = ("is the edges", "gives each")
 
@@ -142,7 +143,8 @@ def properties_of(column: Column, context: Context) -> Iterator[Property]:
                 test = function_of(("value",), candidate.condition.format("value"))
                 misses = sum(not holds(test, [value]) for value in column.values)
                 # Generated tests sometimes break what their own prompt states.
-                if misses <= (len(column.values) // 4 if is_cued and context.is_well_tested else 0):
+                is_sure = context.is_well_tested or (candidate.cue == _SORTED and context.prose.says(_GIVEN_SORTED))
+                if misses <= (len(column.values) // 3 if is_cued and is_sure else 0):
                     yield candidate
 
 

@@ -7,7 +7,7 @@ from itertools import islice, product
 from random import Random
 from typing import Any
 
-from vlabs_integrity.inputs.functions.draw import Draw
+from vlabs_integrity.inputs.functions.draw import LARGE, USUAL, Draw
 from vlabs_integrity.inputs.functions.expressions import MISFITS, function_of, holds
 from vlabs_integrity.inputs.functions.properties import Property, is_constructive
 from vlabs_integrity.inputs.functions.relations import Relation
@@ -91,6 +91,15 @@ class Signature:
             if (arguments := self.settled([slot.sample(draw) for slot in self.slots], draw)) is not None:
                 return arguments
         return None
+
+    def large(self, rng: Random) -> Arguments | None:
+        """An input with one argument, or all, far larger than usual."""
+        draw = Draw(rng)
+        chosen, arguments = draw.between(0, len(self.slots)), []
+        for at, slot in enumerate(self.slots):
+            draw.scale = LARGE if chosen in (at, len(self.slots)) else USUAL
+            arguments.append(slot.sample(draw))
+        return self.settled(arguments, draw, chosen)
 
     def vary(self, value: Arguments, rng: Random) -> Arguments | None:
         for _ in range(_TRIES * bool(value)):

@@ -18,7 +18,7 @@ from vlabs_integrity.model.values import Shape
 _MOST_SEEN = 400
 _MOST_DEPTH = 5
 _COLLECTIONS = (list, tuple, set, frozenset, dict)
-_ODDITIES = (True, False, None, 2.5, 3.0, "7", "")
+_ODDITIES = (None, 2.5, 3.0, "7", "")
 _POWERS = (4, 8, 9, 10, 11, 16, 25, 27, 32, 36, 49, 64, 81, 99, 100, 101, 121, 125, 128, 255, 256, 512, 1000, 1024)
 _ANNOTATED = {"int": [1, 2, 5], "float": [0.5, 2.0], "str": ["ab", "c"], "bool": [True, False]}
 
@@ -35,7 +35,9 @@ def slot_for(seen: Sequence[Any], context: Context) -> Slot:
         by_kind.setdefault(int if is_number else type(value), []).append(value)
     options = [_slot_of_kind(kind, values, context) for kind, values in by_kind.items()]
     if context.depth and _takes_anything(by_kind, context):
-        return Either([*options, *options, Choice(_ODDITIES)])
+        # Whether True is an integer is a matter of opinion, unless the reference has one.
+        has_opinion = "type" in context.code.calls or "bool" in context.evidence.reference
+        return Either([*options, *options, Choice(_ODDITIES + (True, False) * has_opinion)])
     if len(options) == 1:
         return options[0]
     # Each kind is drawn about as often as it was seen, which keeps nested lists from growing without end.
@@ -74,28 +76,25 @@ def _slot_of_kind(kind: type, seen: list[Any], context: Context) -> Slot:
 def _numbers(seen: list[Any], context: Context) -> Numbers:
     floats = sum(type(value) is float for value in seen) / len(seen)
     annotation, contract = context.code.annotations.get(context.name, ""), context.evidence.contract or ""
-    if not floats and (
-        "float" in annotation or re.search(rf"float.*\b{context.name}\b|\b{context.name}\b.*float", contract)
-    ):
+    if not floats and ("float" in annotation or _allows_floats(contract, context)):
         floats = 0.1
     low: float = latitude.lowest(seen, context)
     if floats and low == 1:
         low = min(0.1, *seen)
-    high = math.inf
-    if context.depth and low >= 0 and not floats:
-        if set(seen) == {0, 1} and len(seen) >= 6:
-            low, high = 0, 1
-        elif max(seen) <= 9 and context.prose.says(
-            "(?:list|array|tuple) of digits|digits? (?:list|array)|given digits"
-        ):
-            high = 9
+    high = latitude.highest(seen, context)
     limit = latitude.reach(seen, context)
     constants = [value + step for value in context.code.numbers[:20] for step in _steps_around(value, floats)]
     # A number that the reference compares with is worth reaching, unless it is only a modulus.
     limit = max([limit, *(int(value) + 1 for value in constants if value <= 5000 and limit > 30)])
     special = [*constants, *seen[:6], *(_POWERS if context.code.works_on_digits or not context.depth else ())]
     usable = [value for value in dict.fromkeys(special) if abs(value) <= limit and (floats or type(value) is int)]
-    return Numbers(seen[:40], low, high, limit, usable, floats if floats in (0, 1) else min(max(floats, 0.1), 0.7))
+    share = floats if floats in (0, 1) else min(max(floats, 0.1), 0.7)
+    return Numbers(seen[:40], low, high, limit, usable, share, latitude.comfort(seen, context))
+
+
+def _allows_floats(contract: str, context: Context) -> bool:
+    """Contracts often say "a number" out of habit, so a task about digits or divisors keeps to integers."""
+    return "float" in contract and not (context.code.works_on_digits and not context.depth)
 
 
 def _steps_around(value: float, floats: float) -> tuple[float, ...]:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from vlabs_integrity.inputs.functions.containers import length_conditions, length_words, shorter
-from vlabs_integrity.inputs.functions.draw import TINY, Draw
+from vlabs_integrity.inputs.functions.draw import LARGE, TINY, Draw
 from vlabs_integrity.inputs.functions.slot import Slot
 
-_MOST_MADE = 60
+_MOST_MADE = 130
 
 
 def character_class(alphabet: str) -> str:
@@ -40,7 +40,7 @@ class Letters(Slot):
         return "".join(self.groups)
 
     def sample(self, draw: Draw) -> str:
-        chance = draw.random()
+        chance = 0.7 if draw.scale == LARGE else draw.random()
         if chance < draw.tie + 0.1 and draw.texts:
             text = self._related(draw.pick(draw.texts), draw)
         elif chance > 0.85 and self.fragments:
@@ -55,7 +55,7 @@ class Letters(Slot):
     def _fresh(self, length: int, draw: Draw) -> str:
         pick = draw.pick
         groups = self.groups[:1] if draw.random() < 0.35 else self.groups
-        palette = [pick(pick(groups)) for _ in range(2 if draw.scale == TINY else draw.between(2, 3 + length))]
+        palette = [pick(pick(groups)) for _ in range(2 if draw.scale == TINY else draw.between(2, 3 + min(length, 12)))]
         return "".join([pick(palette) for _ in range(min(length, _MOST_MADE))])
 
     def _related(self, text: str, draw: Draw) -> str:

@@ -75,12 +75,12 @@ def _retyped(value: Any) -> Any:
     return (tuple if type(value) is list else list)(value) if is_collection else value
 
 
-def _nudged(value: Any, share: float) -> Any:
+def _nudged(value: Any, share: float, relative: bool) -> Any:
     if isinstance(value, float):
-        return value + share * min(1.0, abs(value) or 1.0)
+        return value + share * (value if relative else 1)
     if type(value) is dict:
-        return {key: _nudged(item, share) for key, item in value.items()}
-    return type(value)(_nudged(item, share) for item in value) if _is_sequence(value) else value
+        return {key: _nudged(item, share, relative) for key, item in value.items()}
+    return type(value)(_nudged(item, share, relative) for item in value) if _is_sequence(value) else value
 
 
 _CHANGES: dict[str, Callable[[Any], Any]] = {
@@ -102,11 +102,11 @@ class Prober:
         """The names of the changes that altered some result and still passed."""
         return [name for name, change in _CHANGES.items() if self._accepts(change)]
 
-    def tolerance(self) -> float:
+    def tolerance(self, *, relative: bool) -> float:
         """The largest error in floats that passes, to within a factor of a few."""
         accepted = 0.0
         for tolerance in _TOLERANCES:
-            if not any(self._accepts(_nudging(sign * 0.4 * tolerance)) for sign in (1, -1)):
+            if not any(self._accepts(_nudging(sign * 0.4 * tolerance, relative)) for sign in (1, -1)):
                 break
             accepted = tolerance
         return accepted
@@ -130,5 +130,5 @@ class Prober:
         return attempt(self._budget, lambda: self._program.load() and self._suite.run(self._program, wrapper)) == DONE
 
 
-def _nudging(share: float) -> Callable[[Any], Any]:
-    return lambda value: _nudged(value, share)
+def _nudging(share: float, relative: bool) -> Callable[[Any], Any]:
+    return lambda value: _nudged(value, share, relative)

@@ -116,7 +116,8 @@ class Job:
         if probe and outcome == DONE:
             _clock(seconds * 4)
             prober = Prober(self._suite, self._program, budget)
-            facts["overlooked"], facts["tolerance"] = prober.overlooked(), prober.tolerance()
+            facts["overlooked"] = prober.overlooked()
+            facts["absolute"], facts["relative"] = (prober.tolerance(relative=kind) for kind in (False, True))
             facts["checks_arguments"] = recorder.changes_arguments and prober.checks_arguments()
         yield from (outcome, json.dumps(facts), *(arguments for arguments, _ in recorder.calls))
 
