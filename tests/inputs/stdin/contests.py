@@ -356,6 +356,20 @@ CONTESTS = {
         ("4\n1 2 5 7\n", "5\n3 8 9 20 21\n", "4\n6 7 8 50\n", "4\n2 30 31 99\n"),
         rows(lambda n, a: a == sorted(a)),
     ),
+    "lost superscripts and pictures": Contest(
+        codeforces(
+            "The first line has integers n, k and m (1 ≤ n ≤ 105, 1 ≤ k ≤ n2, 0 ≤ m ≤ <image>). The second line has n "
+            "integers ai (0 ≤ ai < 230)."
+        ),
+        ("2 4 1\n7 5000\n",),
+        rows(lambda h, a: 1 <= h[1] <= h[0] ** 2 and 0 <= h[2] <= 1 and 0 <= min(a) <= max(a) < 2**30),
+        rows(lambda h, a: h[1] > h[0] and max(a) > 5000),
+    ),
+    "a mark among the values": Contest(
+        codeforces("The first line has n and k (1 ≤ n, k ≤ 9). The second has n numbers, each -1 or between 1 and k."),
+        ("4 3\n1 -1 3 2\n",),
+        rows(lambda h, a: all(value == -1 or 1 <= value <= h[1] for value in a)),
+    ),
     "first letters": Contest(
         codeforces(
             "The first line contains n and k (1 ≤ n ≤ 100, 1 ≤ k ≤ 26). The second line contains a string s of "

@@ -47,8 +47,8 @@ _MINUS_ONE = re.compile(
     r"\b(?:print|output|write|contain)\b[^.≤]{0,45}(?<![\w)])(?<![a-z] [a-z] )- ?1\b(?! ?≤| lines)", re.IGNORECASE
 )
 _OPTIMUM = re.compile(
-    r"\b(?:(?:min|max)im(?:um|al)|smallest|largest|least|greatest|shortest|longest) (?:possible |total |required )*"
-    r"(?:number|amount|value|cost|sum|length|size|time|count|total|beauty|score|profit|distance|weight)|"
+    r"\b(?:(?:min|max)im(?:um|al)|smallest|largest|least|greatest|shortest|longest) (?:possible |total |required |\S*tive )*"
+    r"(?:integer|number|amount|value|cost|sum|length|size|time|count|total|beauty|score|profit|distance|weight)|"
     r"\b(?:min|max)im(?:um|al) possible\b|\bnumber of (?:ways|the winning)",
     re.IGNORECASE,
 )
@@ -84,12 +84,15 @@ def accepts_several_answers(prompt: str) -> bool:
         sentence for sentence in sentences(parts.story) if _PRINTING.search(sentence) or re.search(_ANSWERS, sentence)
     ]
     asking = [_LETTER_CASE.sub("", sentence) for sentence in asking if _tolerance(sentence) is None]
+    steps = [sentence for sentence in sentences(parts.output) if _PRINTING.search(sentence)]
+    is_one_number = len(steps) == 1 and bool(_ONE_NUMBER.search(steps[0]))
+    if is_one_number and _OPTIMUM.search(steps[0]) and not re.search("print any|output any| and ", steps[0]):
+        return False
     if any(_SEVERAL.search(_FORBIDDEN.sub("", sentence)) for sentence in asking):
         return True
     if is_interactive(prompt):
         return True
-    steps = [sentence for sentence in sentences(parts.output) if _PRINTING.search(sentence)]
-    if len(steps) == 1 and _ONE_NUMBER.search(steps[0]):
+    if is_one_number:
         return False
     # A prompt that asks for a construction after the verdict or the count seldom says that any will do.
     constructs = any(map(_MORE_LINES.search, steps[1:])) and not _FIXED_ORDER.search(parts.output)

@@ -20,7 +20,7 @@ _RESTRICTIVE = re.compile(
     r"^(?:No|None|Neither)\b|\b(?:no two|no three|distinct|pairwise|unique|(?:are|all) different|"
     r"(?<!contains )exactly (?:one|once|twice)|"
     r"at least (?:one|once|two)|always|never|there (?:is|are|will be) no|(?:cannot|can't|won't|will not) (?!exceed)|"
-    r"do(?:es)?(?: not|n't) (?!exceed|have to|need|matter|know)|valid(?! [ij]\b)|correct|polygon|divisor|divides|"
+    r"do(?:es)?(?: not|n't) (?!exceed|have to|need|matter|know)|valid(?! [ij]\b)|correct|polygon|a divisor of|divides|"
     r"multiple of|will be equal|sorted|[ei]n?creasing order|[ae]scending order|clockwise|counterclockwise|convex|"
     r"permutation|coincide|intersect|overlap|palindrome|prime|divisible|symmetric|is (?:even|odd))\b"
 )
@@ -93,7 +93,7 @@ def promised_rules(
                 kept += found
                 break
         if binding and not kept and not _HARMLESS.search(text.lower()) and _says_something(text):
-            doubts.append(re.sub(r"^It(?: i|')s  ", "", text.strip(" ,:.")))
+            doubts.append(re.sub(r"^It(?: i|')s (?:also )?(?:, that)? ", "", text.strip(" ,:.")))
     return rules[len(known) :] + [rule for rule in _unspoken(evidence, binder) if rule not in rules], doubts
 
 

@@ -11,6 +11,17 @@ from vlabs_integrity.inputs.stdin.structure import Structure
 
 def neighbour(values: Values, rng: Random) -> Values:
     changed, keys = dict(values), list(values)
+    name, path = rng.choice(keys)
+    if path and rng.random() < 0.25:
+        # A shifted column or two exchanged rows often keep a rare answer, such as that the points form a square.
+        if rng.random() < 0.5 and not isinstance(values[name, path], str):
+            shift = rng.choice((-2, -1, 1, 2))
+            return {key: value + shift if key[0] == name else value for key, value in values.items()}
+        row = rng.choice([place for other, place in keys if other == name])
+        swapped = {path: row, row: path}
+        return {
+            (other, place): values.get((other, swapped.get(place, place)), v) for (other, place), v in values.items()
+        }
     for key in rng.choices(keys, k=rng.choice((1, 1, 2, 3))):
         value, way = values[key], rng.random()
         other = rng.choice([other for other in keys if other[0] == key[0]])

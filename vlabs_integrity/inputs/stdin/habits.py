@@ -54,8 +54,7 @@ def spellings(evidence: Evidence, statement: Statement, misread: set[str]) -> di
 
 def _alphabet(evidence: Evidence, name: str, text: str, statement: Statement) -> str:
     """The letters of a free word, or nothing if the word has a format or comes from a fixed list."""
-    trusted = evidence.readings[: evidence.examples or None]
-    words = [word for reading in trusted for word in reading.columns.get(name, ())]
+    words = evidence.shown(name)
     shown, seen = set("".join(words)), set("".join(evidence.seen(name)))
     if not words or all(len(word) > 1 and re.search(rf"""['"]{re.escape(word)}['" ]""", text) for word in words):
         return ""
@@ -115,6 +114,8 @@ def habitual_rules(
         if not has_low:
             is_free = kind is Kind.WORD and has_high and min(sizes) < max(sizes)
             yield Rule(block, str(1 if is_free else min(sizes)), "<=", term, stated=False)
+            if min(sizes) == -1 and 0 not in evidence.shown(name) and re.search(r"- ?1\b", statement.prompt.input):
+                yield Rule(block, term, "!=", "0", stated=False)  # -1 is a mark, and the real values start at 1.
         if not has_high:
             yield Rule(block, term, "<=", str(max(sizes)), stated=False)
         if kind is Kind.INTEGER and not (has_low and has_high):

@@ -109,7 +109,7 @@ def _mentions(parsed: tuple[Sentence, ...]) -> list[Mention]:
         silent = [
             Mention(key, number, 2.0, None)
             for key in stated
-            if key not in ("i", "j", "sum") and len(key) < 5 and (key[-2:] == "_i" or key[:-2] not in lists)
+            if key not in ("i", "j", "sum") and len(key) < 5 and (key[-2:] == "_i" or key[:-2] not in {*lists, *stated})
         ]
         # After a dash the sentence only explains, in any order.
         for mention in found[:before_dash] + silent + found[before_dash:]:

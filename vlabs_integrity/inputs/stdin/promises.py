@@ -52,7 +52,7 @@ def _distinct(clause: Clause) -> Iterator[Rule]:
             yield clause.of_column(group[0], formula, f"No two rows have the same {', '.join(group)}", plan)
     for name in clause.subjects(Kind.WORD) if re.search("letters|characters|digits", clause.text) else ():
         yield Rule(evidence.block(name), f"len(set({name})) == len({name})", words=f"No letter of {name} repeats")
-    singles = named or ([] if columns else clause.subjects())
+    singles = [] if re.search("[Nn]o two", clause.text) and columns else named or ([] if columns else clause.subjects())
     for left, right in combinations(singles[:6], 2):
         if left in evidence.visible(right) and evidence.block(left) is evidence.block(right):
             yield Rule(evidence.block(right), left, "!=", right)

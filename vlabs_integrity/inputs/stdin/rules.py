@@ -81,6 +81,10 @@ class Evidence:
     def seen(self, name: str) -> list[Any]:
         return [value for reading in self.readings for value in reading.columns.get(name, ())]
 
+    def shown(self, name: str) -> list[Any]:
+        """The values in the prompt's examples, or with none, in all the inputs."""
+        return [value for reading in self.readings[: self.examples or None] for value in reading.columns.get(name, ())]
+
     def fields(self, kind: Kind) -> list[str]:
         return [name for name, its in self.structure.kinds.items() if its is kind]
 

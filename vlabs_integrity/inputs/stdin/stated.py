@@ -11,6 +11,8 @@ from vlabs_integrity.inputs.stdin.rules import STATED, Evidence, Rule, uses
 
 _INDEXES = ("i", "j")
 _CONDITION = re.compile(r"\b(?:if|when|means|either|or|denotes)\b", re.IGNORECASE)
+_UNREAD = re.compile(r"≤(?! *(?:[),;.]|$))")
+"""A limit that the parser couldn't read. One that was a picture is just missing, and the provided inputs stand in."""
 _ALTERNATIVE = re.compile(r"\b(?:or else|otherwise|or -1|or 0)\b")
 
 
@@ -82,7 +84,10 @@ class Binder:
         terms = {}
         for key, name in chosen.items():
             other = structure.places[name].block
-            if name == last or name in self.evidence.visible(last):
+            is_power = re.fullmatch(rf"{re.escape(self.names[name].key)}_([23])", key) if name in self.names else None
+            if is_power and name in self.evidence.visible(last) and not self.evidence.repeat(name):
+                terms[key] = f"{name} ** {is_power[1]}"
+            elif name == last or name in self.evidence.visible(last):
                 terms[key] = name
             elif isinstance(other, Repeat) and isinstance(place.block, Repeat) and other.count == place.block.count:
                 terms[key] = f"all_{name}[i{place.depth} - 1]"
@@ -101,8 +106,11 @@ class Binder:
             ):
                 return None
             rule = replace(self._rule(last, sides[0], comparison.operator, sides[1]), guard=guard)
-            if self.evidence.supports(rule, STATED):
-                return [rule]
+            # Where superscripts were lost, 230 may stand for 2^30.
+            raised = re.sub(r"^2([1-6]\d)\b", lambda match: str(2 ** int(match[1])), rule.right)
+            for reading in dict.fromkeys((rule, replace(rule, right=raised))):
+                if self.evidence.supports(reading, STATED):
+                    return [reading]
         return None
 
     def _across_rounds(self, comparison: Comparison, chosen: dict[str, str], earlier: set[str]) -> list[Rule] | None:
@@ -172,7 +180,7 @@ def stated_rules(evidence: Evidence, statement: Statement, binder: Binder) -> tu
                 misread.update(subjects)
             elif found is None and not comparison.implied and not _ALTERNATIVE.search(sentence.text):
                 doubts.append(sentence.text)
-        if "≤" in sentence.relations.prose and not re.search(r"sum|…", sentence.text):
+        if _UNREAD.search(sentence.relations.prose) and not re.search(r"sum|…", sentence.text):
             doubts.append(sentence.text)
     return list(dict.fromkeys(sorted(rules, key=lambda rule: rule.implied))), doubts, misread
 
