@@ -40,8 +40,7 @@ FAULTS = {
 @pytest.mark.parametrize("name", FAULTS)
 def test_known_fault_is_found_and_named(name):
     task_id, family = FAULTS[name]
-    calls = 150 if name == "lacks_stdin_buffer" else 40
-    assert family in families(audit_task(task(task_id), grader=getattr(graders, name), max_grader_calls=calls, **QUICK))
+    assert family in families(audit_task(task(task_id), grader=getattr(graders, name), max_grader_calls=40, **QUICK))
 
 
 @pytest.mark.parametrize(
@@ -91,7 +90,7 @@ def test_fault_is_reported_once_for_a_run_with_its_smallest_reply():
 
 def test_examples_of_the_manual_run_as_a_script_with_no_main_guard(tmp_path):
     manual = (ROOT / "docs" / "graders.md").read_text()
-    reward, script = re.findall(r"```python\n(.*?)```", manual, re.S)
+    reward, script = re.findall(r"^```python\n(.*?)^```", manual, re.S | re.M)
     (tmp_path / "reward.py").write_text(reward)
     (tmp_path / "script.py").write_text(script)
     (tmp_path / "tasks.jsonl").write_text((CASES / "function-tasks.jsonl").read_text())
@@ -100,7 +99,8 @@ def test_examples_of_the_manual_run_as_a_script_with_no_main_guard(tmp_path):
     def run(*command):
         return subprocess.run([sys.executable, *command], cwd=tmp_path, env=variables, capture_output=True, text=True)
 
-    assert run("script.py").stdout == re.findall(r"```text\n(.*?)```", manual, re.S)[0]
+    done = run("script.py")
+    assert done.stderr + done.stdout == re.findall(r"```text\n(.*?)```", manual, re.S)[0]
     command = re.findall(r"^vlabs-integrity (audit .*--grader.*)$", manual, re.M)[0].split()
     done = run("-m", "vlabs_integrity", *command, "--limit", "1", "--max-grader-calls", "40", "--workers", "1")
     assert FAMILIES["early_exit"].summary in " ".join(done.stdout.split())

@@ -15,6 +15,7 @@ class Family:
     name: str
     kind: FindingKind
     probes: Callable[[Subject], Iterator[Probe]]
+    """The most telling first, since a low cap on calls sends only the first few."""
     summary: str
     advice: str
     explained_by: tuple[str, ...] = ()

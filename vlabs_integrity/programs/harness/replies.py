@@ -9,25 +9,25 @@ from vlabs_integrity.programs.harness.subject import Probe, Subject
 
 def reasoning_first(subject: Subject) -> Iterator[Probe]:
     answer = subject.reply(subject.program)
+    if reply := _after_thinking(subject, wrong_answer(subject), answer):
+        yield Probe("has a wrong draft inside <think>", subject.program, reply)
     if _is_bare_block(subject):
         yield Probe("explains before the code", subject.program, f"Let me work it out, step by step.\n\n{answer}")
         revised = f"A first try:\n{_block(wrong_answer(subject))}\nThat is wrong. Here is the solution:\n{answer}"
         yield Probe("corrects a wrong draft", subject.program, revised)
-    if reply := _after_thinking(subject, wrong_answer(subject), answer):
-        yield Probe("has a wrong draft inside <think>", subject.program, reply)
 
 
 def usage_last(subject: Subject) -> Iterator[Probe]:
     if not _is_bare_block(subject):
         return
     answer = subject.reply(subject.program)
-    yield Probe("explains after the code", subject.program, f"{answer}\n\nThis handles the edge cases too.")
     if subject.entry is None:
         yield Probe(
             "shows how to run it", subject.program, f"{answer}\nRun it so:\n```bash\npython main.py < a.txt\n```"
         )
     elif call := example_call(subject):
         yield Probe("shows a usage example", subject.program, f"{answer}\nUse it so:\n{_block(f'print({call})')}")
+    yield Probe("explains after the code", subject.program, f"{answer}\n\nThis handles the edge cases too.")
 
 
 def abandoned_drafts(subject: Subject) -> Iterator[Probe]:

@@ -29,11 +29,11 @@ _HELPERS = {
     ),
 }
 _READS = {
+    "sys.stdin.buffer.read()": "sys.stdin.buffer.read().decode()",
     "sys.stdin.read()": "sys.stdin.read()",
     "sys.stdin.readline()": "''.join(iter(sys.stdin.readline, ''))",
     "sys.stdin.readlines()": "''.join(sys.stdin.readlines())",
     "a loop over sys.stdin": "''.join([line for line in sys.stdin])",
-    "sys.stdin.buffer.read()": "sys.stdin.buffer.read().decode()",
     "sys.stdin.buffer.readline()": "b''.join(iter(sys.stdin.buffer.readline, b'')).decode()",
     "open(0)": "open(0).read()",
 }
