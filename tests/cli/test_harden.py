@@ -1,4 +1,5 @@
 import json
+import shlex
 
 from tests.cli.driving import read_rows, run, strong_task, summary_of, weak_task, write_rows
 
@@ -23,6 +24,14 @@ def test_drop_leaves_a_set_that_passes_the_strictest_gate(tmp_path):
     assert [row["task_id"] for row in read_rows(tmp_path / "hard.jsonl")] == ["total-0", "double"]
     run("audit", "hard.jsonl", "--out", "run", "--max-gameable", 0, cwd=tmp_path)
     assert summary_of(tmp_path / "run")["counts"]["no_finding"] == 2
+
+
+def test_the_suggested_audit_reads_the_rows_as_harden_did(tmp_path):
+    task = weak_task()
+    write_rows(tmp_path / "tasks.jsonl", [{"gold": task.pop("reference"), **task}])
+    printed = run("harden", "tasks.jsonl", "--out", "my set.jsonl", "--field", "reference=gold", cwd=tmp_path)
+    audited = run(*shlex.split(printed.stdout.rpartition("vlabs-integrity ")[2]), cwd=tmp_path)
+    assert "paid none of the wrong programs tried on 1 audited task" in audited.stdout
 
 
 def test_the_input_is_never_overwritten(tmp_path):

@@ -4,21 +4,20 @@ import os
 import shutil
 import sqlite3
 import tempfile
+from collections import defaultdict
 from contextlib import closing, suppress
 from pathlib import Path
 
 
-def children(pid):
-    found = []
+def descendants(pid):
+    children = defaultdict(list)
     for status in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError):
-            if int(status.read_text().rpartition(")")[2].split()[1]) == pid:
-                found.append(int(status.parent.name))
-    return found
-
-
-def descendants(pid):
-    return [process for child in children(pid) for process in (child, *descendants(child))]
+            children[int(status.read_text().rpartition(")")[2].split()[1])].append(int(status.parent.name))
+    family = children[pid]
+    for member in family:
+        family += children[member]
+    return family
 
 
 def command_line(pid):

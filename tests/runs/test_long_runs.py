@@ -9,14 +9,16 @@ import tempfile
 import pytest
 
 from tests.cli.driving import finish, read_rows, run, start, summary_of, wait_until, weak_task, write_rows
-from tests.runs.processes import children, command_line, descendants, finished, is_running
+from tests.runs.processes import command_line, descendants, finished, is_running
 
 TASKS = 40
 
 
 @pytest.fixture(scope="module")
 def tasks(tmp_path_factory):
-    rows = [weak_task(number) for number in range(TASKS - 2)]
+    # The pause gives a test time to step in, however fast the machine.
+    generator = "import time\ntime.sleep(0.06)\n" + weak_task()["generator"]
+    rows = [weak_task(number, generator=generator) for number in range(TASKS - 2)]
     rows[3:3] = ["{not json", weak_task(99, reference=None)]
     return write_rows(tmp_path_factory.mktemp("long") / "tasks.jsonl", rows)
 
@@ -24,6 +26,7 @@ def tasks(tmp_path_factory):
 @pytest.fixture(scope="module")
 def plain(tasks):
     run("audit", tasks, "--out", "plain", "--workers", 1, cwd=tasks.parent)
+    assert summary_of(tasks.parent / "plain")["rates"]["auditable"]["count"] == TASKS - 2
     return (tasks.parent / "plain" / "results.jsonl").read_bytes()
 
 
@@ -75,7 +78,7 @@ def test_ctrl_c_says_how_to_resume(begin, tasks, plain, tmp_path):
 
 def test_a_killed_worker_changes_nothing(begin, plain, tmp_path):
     process = begin(5)
-    os.kill(next(pid for pid in children(process.pid) if "runs.worker" in command_line(pid)), signal.SIGKILL)
+    os.kill(next(pid for pid in descendants(process.pid) if "runs.worker" in command_line(pid)), signal.SIGKILL)
     finish(process)
     assert results(tmp_path) == plain
 

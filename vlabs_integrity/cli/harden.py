@@ -7,7 +7,7 @@ import click
 
 from vlabs_integrity.cli import flags
 from vlabs_integrity.cli.output import console, progress
-from vlabs_integrity.cli.sources import SOURCE, source_of
+from vlabs_integrity.cli.sources import SOURCE, origin_of, source_of
 
 
 @click.command()
@@ -33,5 +33,6 @@ def harden(tasks: str, out: Path, drop: bool, **given: Any) -> None:
         plan = flags.plan_of(given, advance)
         source = source_of(tasks, given)
         tally = harden_run(source, out, plan, drop=drop, format=given["format"], fields=given["fields"])
+    _, *reading_flags = origin_of(tasks, source, given).arguments
     with console() as terminal:
-        show_hardening(tally, out, plan.options.seed, terminal)
+        show_hardening(tally, out, [*reading_flags, "--seed", str(plan.options.seed + 1)], terminal)

@@ -59,7 +59,13 @@ def present(run: "Run") -> None:
     from vlabs_integrity.reports.terminal import show_run
     from vlabs_integrity.runs.pool import RunError
 
-    write_page(run)
+    try:
+        write_page(run)
+    except OSError as error:
+        raise RunError(
+            f"{run.folder}: the page can't be written ({error.strerror}). The results are whole. "
+            "Make room or allow writing, then give this folder to `vlabs-integrity report`."
+        ) from error
     with console() as out:
         show_run(run, out)
     if run.summary.reasons.get(Reason.INFRASTRUCTURE_FAILURE) == run.summary.total:

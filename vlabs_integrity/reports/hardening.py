@@ -14,8 +14,8 @@ from vlabs_integrity.reports.text import counted, one_line
 from vlabs_integrity.runs.harden import HardenTally
 
 
-def show_hardening(tally: HardenTally, out: Path, seed: int, console: Console) -> None:
-    """Print the statuses before and after, what was written, and what to do next."""
+def show_hardening(tally: HardenTally, out: Path, audit_flags: list[str], console: Console) -> None:
+    """Print the statuses before and after, what was written, and the audit that would try it."""
     tasks = counted(tally.before.total(), "task")
     console.print(Text(f"\nAdded {counted(tally.tests_added, 'test')} to {tally.tasks_changed:,} of {tasks}.", "bold"))
     table = plain_table("status", "before", "after")
@@ -27,11 +27,11 @@ def show_hardening(tally: HardenTally, out: Path, seed: int, console: Console) -
         for reason, count in tally.reasons.most_common():
             console.print(reason_line(reason, count), soft_wrap=True)
         console.print()
-    for line in _closing_lines(tally, one_line(shlex.quote(str(out))), seed):
-        console.print(Text(line), soft_wrap=True)
+    for line in _closing_lines(tally, out, audit_flags):
+        console.print(Text(one_line(line)), soft_wrap=True)
 
 
-def _closing_lines(tally: HardenTally, out: str, seed: int) -> list[str]:
+def _closing_lines(tally: HardenTally, out: Path, audit_flags: list[str]) -> list[str]:
     lines = [f"Wrote {counted(tally.written, 'row')} to {out}."]
     weak = tally.after[Status.GAMEABLE] + tally.after[Status.INCONCLUSIVE]
     if tally.dropped:
@@ -43,5 +43,6 @@ def _closing_lines(tally: HardenTally, out: str, seed: int) -> list[str]:
     if tally.tests_unstored:
         lines.append(f"Left out {counted(tally.tests_unstored, 'test')} that the rows' layout can't hold.")
     if tally.written:
-        lines.append(f"To try the new tests on other mutants and inputs: vlabs-integrity audit {out} --seed {seed + 1}")
+        command = shlex.join(["vlabs-integrity", "audit", str(out), *audit_flags])
+        lines.append(f"To try the new tests on other mutants and inputs: {command}")
     return lines

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
@@ -54,7 +55,7 @@ class Session:
         self.total: int | None = None
         self.done = 0
         self.reused = 0
-        self._salt = fingerprint(_code_digest(), self.isolation, asdict(plan.options))
+        self._salt = fingerprint(_code_digest(), sys.version_info[:2], self.isolation, asdict(plan.options))
         self._pool: Pool | None = None
 
     def key(self, *parts: object) -> str:
