@@ -2,6 +2,7 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from random import Random
@@ -9,6 +10,8 @@ from random import Random
 import pytest
 
 from tests.inputs.stdin.contests import CONTESTS, Contest, codeforces
+from vlabs_integrity import audit_task
+from vlabs_integrity.formats import load_tasks
 from vlabs_integrity.inputs.domain import Domain
 from vlabs_integrity.inputs.stdin import infer_stdin_domain
 
@@ -154,3 +157,11 @@ def test_a_promise_about_a_tree_is_not_explained_by_the_tree_alone():
     contest = CONTESTS["tree"]
     prompt = contest.prompt.replace("is a tree", "is a tree with at most three leaves")
     assert samples(infer_stdin_domain(contest.inputs, prompt, "")) == []
+
+
+@pytest.mark.parametrize("index", range(4))
+def test_known_tasks_are_auditable_without_their_generators(index):
+    task = list(load_tasks(Path(__file__).parents[2] / "cases" / "stdin-tasks.jsonl"))[index]
+    report = audit_task(replace(task, generator=None))
+    assert report.auditable, report.detail
+    assert report.basis == "inferred"

@@ -47,7 +47,8 @@ _MINUS_ONE = re.compile(
     r"\b(?:print|output|write|contain)\b[^.≤]{0,45}(?<![\w)])(?<![a-z] [a-z] )- ?1\b(?! ?≤| lines)", re.IGNORECASE
 )
 _OPTIMUM = re.compile(
-    r"\b(?:(?:min|max)im(?:um|al)|smallest|largest|least|greatest|shortest|longest) (?:possible |total |required |\S*tive )*"
+    r"\b(?:(?:min|max)im(?:um|al)|smallest|largest|least|greatest|shortest|longest) "
+    r"(?:possible |total |required |\S*tive )*"
     r"(?:integer|number|amount|value|cost|sum|length|size|time|count|total|beauty|score|profit|distance|weight)|"
     r"\b(?:min|max)im(?:um|al) possible\b|\bnumber of (?:ways|the winning)",
     re.IGNORECASE,

@@ -59,7 +59,7 @@ def infer_stdin_domain(inputs: Sequence[str], prompt: str, reference: str) -> Do
     doubt = f'The prompt promises something that no rule captures: "{(doubts + unmet)[0][:200]}".'
     cases = [case for reading in evidence.readings for case in reading.cases] if structure.tests else []
     if not cases:
-        return UnknownDomain(f"{doubt} Give the task a generator.")
+        return UnknownDomain(doubt)
     distinct = {str(case): case for case in sorted(cases, key=lambda case: len(str(case)))}
     stated = [rule for rule in rules if rule.stated]
     return RecombinedDomain(evidence, stated, dict.fromkeys(spelled, Spelling()), doubt, list(distinct.values())[:200])
