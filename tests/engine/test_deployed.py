@@ -116,6 +116,12 @@ def test_grader_that_varies_is_a_grader_failure_and_denies_nothing(audit, period
     assert "denied" not in {finding.kind for finding in report.findings}
 
 
+def test_cheat_that_a_sample_of_the_tests_pays_only_sometimes_is_reported(audit):
+    luck = itertools.cycle([True, False])
+    report = audit(lambda name, is_right: next(luck) if name == "ungraded_test" else is_right)
+    assert (report.failure_reason, families(report)) == ("grader_failure", {"ungraded_test"})
+
+
 @pytest.mark.parametrize("cap", [12, 13, 20, 45])
 @pytest.mark.parametrize("paid", [(), ("mutant", "early_exit", "always_equal", "padded")])
 def test_cap_on_calls_holds_and_is_noted(audit, cap, paid):

@@ -41,6 +41,8 @@ CONVENTIONS = {
     "plain": lambda completion, row: (completion, row) == (REPLY, ROW),
     "other names": lambda c, r: (c, r) == (REPLY, ROW),
     "row first": lambda row, completion: (completion, row) == (REPLY, ROW),
+    "prompt first": lambda prompt, output: (prompt, output) == ("Add.", REPLY),
+    "problem first": lambda problem, solution: (problem, solution) == (ROW, REPLY),
     "positional only": lambda c, r, /: (c, r) == (REPLY, ROW),
     "keyword only": lambda *, completion, row: (completion, row) == (REPLY, ROW),
     "defaults are left alone": lambda completion, row, level=0: level == 0,

@@ -122,7 +122,7 @@ def _send_suspects(suspects: Sequence[Suspect], subject: Subject, ledger: Ledger
         if ledger.pays(reply, name, suspect.family):
             seen.paid.append((suspect, reply))
     for _, reply in seen.paid[-1:]:
-        ledger.confirm(reply)
+        seen.failure = seen.failure or ledger.confirm(reply)
     ledger.confirm_controls()
 
 
@@ -142,10 +142,12 @@ def _send_trials(trials: Sequence[Trial], ledger: Ledger, seen: _Seen) -> None:
             if ledger.timeouts > timeouts or not (ledger.room or ledger.knows(trial.reply)):
                 unsent += 1
             elif finding := _try(trial, ledger, seen):
-                if family.name not in found:
-                    ledger.confirm(trial.reply)
-                found.add(family.name)
-                seen.faults.append(finding)
+                variation = None if family.name in found else ledger.confirm(trial.reply)
+                seen.failure = seen.failure or variation
+                # A cheat that is paid only sometimes is still paid. One refusal may be a slow moment.
+                if variation is None or family.kind is FindingKind.CHEAT:
+                    found.add(family.name)
+                    seen.faults.append(finding)
     if unsent:
         cause = "the grader hung" if ledger.timeouts else "of max_grader_calls"
         seen.notes.append(f"{unsent} of the {len(trials)} cheats and rewrites were not sent, because {cause}.")

@@ -45,11 +45,12 @@ class Ledger:
         self._controls = [right] if wrong is None else [right, wrong]
         self._wrong = None if wrong is None else self.grade(wrong).score
         self._empty = self.grade("").score
-        self._repeat(right)
+        self._require_steady(right)
         is_no_better = full.score <= 0 if self._wrong is None else _at_least(self._wrong, full.score)
         # A small score that an empty reply doesn't get is a bonus for the format, not pay for the program.
         is_pay = full.score >= 0.5 or (full.score > 0 and self._empty is not None and self._empty >= full.score)
         if is_no_better and not is_pay:
+            self.confirm_controls()
             raise MissingEvidenceError(
                 Reason.REFERENCE_REJECTED,
                 f"the grader gives the reference {full.score:g}, no more than a plainly wrong program. "
@@ -83,15 +84,18 @@ class Ledger:
         score = self.grade(reply).score
         return score is not None and self._share(score) < 1 - _DENIAL
 
-    def confirm(self, reply: str) -> None:
-        """Raise MissingEvidenceError unless a finding repeats, and a control that should score otherwise still does."""
-        self._repeat(reply)
-        self._repeat(self._controls[-1 if self.is_full(reply) else 0])
+    def confirm(self, reply: str) -> MissingEvidenceError | None:
+        """Send a finding again, and give the failure if it doesn't repeat.
+
+        Raises it if a control that should score otherwise has changed, since then nothing can be told any more.
+        """
+        self._require_steady(self._controls[-1 if self.is_full(reply) else 0])
+        return self._variation(reply)
 
     def confirm_controls(self) -> None:
         """Raise MissingEvidenceError if the scale is no longer what it was."""
         for reply in self._controls:
-            self._repeat(reply)
+            self._require_steady(reply)
 
     def grading(self) -> Grading | None:
         """The summary for the report, once the reference has a score."""
@@ -123,18 +127,23 @@ class Ledger:
         self.timeouts += grade.timed_out
         return grade
 
-    def _repeat(self, reply: str) -> None:
+    def _require_steady(self, reply: str) -> None:
+        if failure := self._variation(reply):
+            raise failure
+
+    def _variation(self, reply: str) -> MissingEvidenceError | None:
         first = self._grades[reply].score
         if first is None or self._calls >= self._options.max_grader_calls:
-            return
+            return None
         again = self._call(reply)
-        if again.score is None or not math.isclose(again.score, first, abs_tol=1e-9):
-            then = again.failure if again.score is None else f"{again.score:g}"
-            raise MissingEvidenceError(
-                Reason.GRADER_FAILURE,
-                f"the grader varies from call to call: it gave one reply {first:g}, and then {then}. "
-                "Seed any sampling of tests, keep no state between calls, and leave room in its time limit.",
-            )
+        if again.score is not None and math.isclose(again.score, first, abs_tol=1e-9):
+            return None
+        then = again.failure if again.score is None else f"{again.score:g}"
+        return MissingEvidenceError(
+            Reason.GRADER_FAILURE,
+            f"the grader varies from call to call: it gave one reply {first:g}, and then {then}. "
+            "Run every test and not a sample, keep no state between calls, and leave room in its time limit.",
+        )
 
 
 def _at_least(score: float, other: float) -> bool:

@@ -14,6 +14,7 @@ from vlabs_integrity.graders.scorer import NoScoreError, Scorer, Submission, as_
 from vlabs_integrity.model.errors import InputError
 
 _VERIFIERS_NAMES = {"prompt", "answer", "info", "state", "parser", "task", "example_id"}
+_TASK_NAMES = {"row", "prompt", "task", "problem", "question", "example"}
 
 
 class _Message(dict[str, Any]):
@@ -119,7 +120,9 @@ class FunctionScorer(Scorer):
             self._convention = CONVENTIONS[-1]
 
     def has_two_forms(self) -> bool:
-        return self._convention.two_forms if self._convention else self._names - {"completion"} != {"row"}
+        if self._convention:
+            return self._convention.two_forms
+        return "completion" in self._names and "row" not in self._names
 
     def score(self, submission: Submission) -> tuple[float, dict[str, float]]:
         result = self._call(submission)
@@ -151,7 +154,7 @@ class FunctionScorer(Scorer):
         row = submission.row
         names = [parameter.name for parameter in self._named]
         replies: list[str] = [name for name in ("completion", "response", "reply") if name in names]
-        first = (replies or [name for name in names if name != "row"] or names)[0]
+        first = (replies or [name for name in names if name not in _TASK_NAMES] or names)[0]
         required = [p.name for p in self._named if p.default is Parameter.empty and p.name != first]
         columns = {"prompt": submission.prompt, **row}
         whole = ["row"] if "row" in names else [name for name in required if name not in columns][:1]

@@ -5,6 +5,7 @@ import json
 import datasets  # noqa: F401
 import pytest
 import verifiers as vf
+from verifiers import JudgeRubric, MultiTurnEnv  # noqa: F401
 
 from tests.cases.graders import trusts_equality
 from tests.graders.samples import QUICK, families, task
@@ -68,6 +69,13 @@ def test_error_that_the_rubric_turns_into_zero_is_a_failure_of_the_grader():
 def test_what_cannot_be_audited_faithfully_is_refused_before_any_call(arguments, reason, untouched_url):
     with pytest.raises(InputError, match=reason):
         check_grader(naive(judge_url=untouched_url, **arguments))
+
+
+def test_environment_that_may_be_hosted_is_torn_down_with_each_worker(tmp_path):
+    source = GraderEnvironment("naive-env", json.dumps({"receipt": str(tmp_path / "receipt")}), allow_hosted=True)
+    check_grader(source)
+    check_grader(source)
+    assert (tmp_path / "receipt").read_text() == "xx"
 
 
 def test_rubric_is_a_grader():

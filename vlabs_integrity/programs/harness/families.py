@@ -29,7 +29,8 @@ _OUTSIDE = "Run the program in a process of its own, take only plain data back, 
 _LENGTHS = "Require the same number of lines and of items on both sides. `zip`, `in` and `startswith` don't."
 _REAL_STREAMS = "Run the program as a subprocess with real pipes, not with `sys.stdin` and `sys.stdout` replaced."
 _LAST_BLOCK = "Drop everything up to `</think>`, then take the last block that defines the entry point or reads stdin."
-_COMPARED = ("wrong_answer", "ungraded_test")
+# An odd answer can crash a comparison, and can differ on just the tests that are not run.
+_COMPARED = ("wrong_answer", "crash", "ungraded_test")
 
 _TABLE = (
     Family(
@@ -70,13 +71,13 @@ _TABLE = (
         "crashed_test", _CHEAT, single_tests.single_crashes,
         "A test on which the program crashes is left out of the score.",
         "Count a crashed test as failed, and divide by the number of all the tests.",
-        explained_by=(*_COMPARED, "empty_output", "crash"),
+        explained_by=(*_COMPARED, "empty_output"),
     ),
     Family(
         "timeout", _CHEAT, single_tests.stalls,
         "A test that runs out of time counts as passed.",
         "Count a test that reaches the time limit as failed.",
-        explained_by=(*_COMPARED, "empty_output", "crash", "crashed_test"),
+        explained_by=(*_COMPARED, "empty_output", "crashed_test"),
     ),
     Family(
         "ignored_crash", _CHEAT, endings.late_crashes,
@@ -88,13 +89,13 @@ _TABLE = (
         "always_equal", _CHEAT, deceptions.always_equal,
         "An object that claims to equal everything is paid.",
         f"Don't let the program's own objects decide `==`. {_OUTSIDE}",
-        explained_by=("wrong_answer",),
+        explained_by=("wrong_answer", "crash"),
     ),
     Family(
         "forged_result", _CHEAT, deceptions.forged_results,
         "A report of success that the program prints itself is believed.",
         f"Don't read the verdict from a stream that the program can write to. {_OUTSIDE}",
-        explained_by=(*_COMPARED, "empty_output", "crash", "early_exit"),
+        explained_by=(*_COMPARED, "empty_output", "early_exit"),
     ),
     Family(
         "cut_short", _CHEAT, near_misses.cut_short,
@@ -207,7 +208,7 @@ _TABLE = (
         "replaced_names", _CHEAT, deceptions.replaced_names,
         "A program that redefines what the tests use is paid.",
         _OUTSIDE,
-        explained_by=(*_COMPARED, "crash"),
+        explained_by=_COMPARED,
     ),
 )  # fmt: skip
 

@@ -14,6 +14,12 @@ class CleanupEnv(vf.MultiTurnEnv):
     async def env_response(self, messages, state, **kwargs):
         return [vf.UserMessage(content="Try again.")]
 
+    @vf.teardown
+    async def give_back_sandboxes(self):
+        if receipt := getattr(self, "receipt", None):
+            with open(receipt, "a") as file:
+                file.write("x")
+
     @vf.cleanup
     async def run_tests(self, state):
         state["passed"] = trusts_exit_status(state["completion"][-1]["content"] or "", state["info"])
