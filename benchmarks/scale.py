@@ -2,7 +2,8 @@
 
     python benchmarks/scale.py [--tasks 5000] [--factor 10]
 
-Linux only. It exits with 1 if a ratio misses its target.
+Linux only. It exits with 1 if a ratio misses its target. Below about 1,000 tasks the workers' bounded caches are
+still filling, so the memory ratio of a smaller run says little.
 """
 
 import argparse

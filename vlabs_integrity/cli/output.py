@@ -93,14 +93,16 @@ def _bar(verb: str, noun: str) -> Iterator["Progress"]:
 
 @contextmanager
 def _lines(verb: str, noun: str) -> Iterator["Progress"]:
+    from vlabs_integrity.reports.text import counted
+
     last_written = time.monotonic()
     unwritten = ""
 
     def advance(done: int, reused: int, total: int | None) -> None:
         nonlocal last_written, unwritten
-        of_total = f" of {total:,}" if total else ""
+        rows = f"{done:,} of {counted(total, noun)}" if total else counted(done, noun)
         kept = f" ({reused:,} kept from an earlier run)" if reused else ""
-        unwritten = f"{verb}: {done:,}{of_total} {noun}s done{kept}\n"
+        unwritten = f"{verb}: {rows} done{kept}\n"
         if time.monotonic() - last_written >= _SECONDS_BETWEEN_LINES:
             click.echo(unwritten, err=True, nl=False)
             last_written, unwritten = time.monotonic(), ""
