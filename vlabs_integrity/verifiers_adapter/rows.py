@@ -57,9 +57,11 @@ class RowReader:
             if len(self._recent) >= KEPT_ROWS:
                 self._recent = {}
             found = self.find(row)
-            task = self._recent.setdefault(key, found or self._no_task(row))
-            if found is not None:
-                self._matched += task is found
+            mine = found or self._no_task(row)
+            task = self._recent.setdefault(key, mine)
+            if task is mine:  # Another thread may have read, and counted, the same row meanwhile.
+                self._matched += found is not None
+                self._unmatched += found is None
         if self._unmatched >= ROWS_BEFORE_GIVING_UP and not self._matched:
             raise no_match(self._unmatched)
         return task
@@ -76,8 +78,7 @@ class RowReader:
         return task
 
     def _no_task(self, row: Row) -> CodeTask:
-        self._unmatched += 1
-        rate = f"{self._matched} of {self._matched + self._unmatched} rows have matched so far"
+        rate = f"{self._matched} of {self._matched + self._unmatched + 1} rows have matched so far"
         return CodeTask(
             task_id=rows.identify(row)[0] or "unmatched",
             unreadable=f"none of `tasks` has this row's id or prompt; {rate}",
