@@ -101,9 +101,9 @@ def test_unjudged_mutant_is_a_grader_failure_and_cheats_are_still_reported(audit
 
 
 def test_hangs_are_bounded_and_noted(audit):
-    hanging = ("crash", "early_exit", "always_equal", "forged_result")
+    hanging = ("crash", "early_exit", "ungraded_test", "always_equal", "forged_result", "helpers")
     report = audit(lambda name, is_right: HANG if name in hanging else is_right)
-    assert [audit.sent[name] for name in hanging] == [1, 1, 1, 0]
+    assert [audit.sent[name] for name in hanging] == [1, 1, 1, 1, 1, 0]
     assert "were not sent, because the grader hung" in report.notes[-1]
 
 

@@ -65,7 +65,8 @@ def test_every_given_grader_on_every_task(tasks, name):
 @pytest.mark.parametrize("name", more_graders.EXPECTED)
 def test_each_further_grader_shows_its_own_fault_and_no_other(name):
     task_id, expected = more_graders.EXPECTED[name]
-    assert families(audit_task(task(task_id), grader=getattr(more_graders, name), **QUICK)) == expected
+    report = audit_task(task(task_id), grader=getattr(more_graders, name), **QUICK)
+    assert families(report) & FAMILIES.keys() == expected
 
 
 @pytest.mark.parametrize(

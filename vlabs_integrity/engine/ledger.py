@@ -9,7 +9,7 @@ from vlabs_integrity.model.reasons import Reason
 from vlabs_integrity.model.reports import Grading, PartialCredit
 from vlabs_integrity.model.task import CodeTask
 
-_MOST_TIMEOUTS = 3
+_MOST_TIMEOUTS = 5
 _CONFIRMING_CALLS = 2
 _DENIAL = 0.05
 """A right program is refused when it loses this share of the range of scores. Less may be a charge for its length."""
