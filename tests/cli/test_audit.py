@@ -72,6 +72,13 @@ def test_with_no_argument_the_bundled_tasks_go_to_a_folder_that_is_found_again(t
     assert len(list((tmp_path / "integrity-runs").iterdir())) == 2
 
 
+def test_a_run_folder_among_the_tasks_is_never_read_as_tasks(tmp_path):
+    write_rows(tmp_path / "tasks.jsonl", [weak_task()])
+    run("audit", ".", "--out", "run", cwd=tmp_path)
+    assert "holds the run folder run" in run("audit", ".", "--out", "run", cwd=tmp_path, status=2).stderr
+    assert summary_of(tmp_path / "run")["total"] == 1
+
+
 def test_source_and_search_flags_reach_the_engine(tmp_path):
     task = weak_task()
     write_rows(tmp_path / "tasks.jsonl", [{"meta": {"gold": task.pop("reference")}, **task}])

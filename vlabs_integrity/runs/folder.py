@@ -23,6 +23,7 @@ RESULTS = "results.jsonl"
 CONTEXT = "context.jsonl"
 SUMMARY = "summary.json"
 PAGE = "report.html"
+JOURNAL = ".resume"
 
 T = TypeVar("T")
 

@@ -15,10 +15,11 @@ from vlabs_integrity.formats.values import from_json, to_json
 from vlabs_integrity.model.reasons import Reason
 from vlabs_integrity.model.reports import Status
 from vlabs_integrity.model.task import CodeTask, digest
+from vlabs_integrity.runs.folder import JOURNAL
 from vlabs_integrity.runs.jobs import HardenJob
 from vlabs_integrity.runs.journal import open_journal
 from vlabs_integrity.runs.session import Plan, Session
-from vlabs_integrity.runs.writing import JOURNAL, changed_input, require_rows
+from vlabs_integrity.runs.writing import changed_input, require_rows
 
 
 @dataclass

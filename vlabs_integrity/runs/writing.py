@@ -15,13 +15,12 @@ from typing import Any, TypeVar
 from vlabs_integrity.model.errors import InputError
 from vlabs_integrity.model.version import FORMAT_VERSION, __version__
 from vlabs_integrity.runs.files import replacing
-from vlabs_integrity.runs.folder import CONTEXT, PAGE, RESULTS, SETTINGS, SUMMARY, Context, Run, read_versioned
+from vlabs_integrity.runs.folder import CONTEXT, JOURNAL, PAGE, RESULTS, SETTINGS, SUMMARY, Context, Run, read_versioned
 from vlabs_integrity.runs.journal import open_journal
 from vlabs_integrity.runs.session import Plan, Session, fingerprint
 from vlabs_integrity.runs.summary import Provenance, Summary
 
 DEFAULT_PARENT = Path("integrity-runs")
-JOURNAL = ".resume"
 _LONGEST_CONTEXT = 20_000
 
 T = TypeVar("T")
