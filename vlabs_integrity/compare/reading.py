@@ -133,6 +133,7 @@ def _uses(tests: ast.Module, names: set[str]) -> Iterator[str]:
     parents = {child: node for node in ast.walk(tests) for child in ast.iter_child_nodes(node)}
     for call in [node for node in parents if isinstance(node, ast.Call) and is_call_of(node, names)]:
         inputs = {ast.dump(item) for item in call.args if not isinstance(item, ast.Constant) or len(call.args) == 1}
+        inputs |= {ast.dump(part) for item in call.args for part in _variables(item)}
         holder = parents[call]
         if not isinstance(holder, ast.Assign):
             yield _use(call, parents, inputs)
@@ -141,6 +142,15 @@ def _uses(tests: ast.Module, names: set[str]) -> Iterator[str]:
         for node in ast.walk(parents[holder]):
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in bound:
                 yield _use(node, parents, inputs)
+
+
+def _variables(argument: ast.expr) -> list[ast.expr]:
+    """The variables that an argument is made from, as in `copy.deepcopy(items)`."""
+    return (
+        [part for part in getattr(argument, "args", ()) if isinstance(part, ast.Name)]
+        if isinstance(argument, ast.Call)
+        else []
+    )
 
 
 def _use(node: ast.AST, parents: dict[ast.AST, ast.AST], inputs: set[str]) -> str:

@@ -70,6 +70,8 @@ class Bench:
         self._others = [Runner(source, stage, options) for source in ground.other_references]
         self._checker = Runner("", Stage(entry="None", packages=stage.packages), options)
         self._valid: dict[Packed, Case | None] = dict.fromkeys(case.packed for case in ground.provided)
+        self.simpler: dict[Packed, list[Case]] = {}
+        """For a case that has been shrunk, the valid cases one step simpler."""
 
     def __enter__(self) -> Self:
         return self

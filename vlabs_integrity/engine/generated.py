@@ -61,7 +61,7 @@ def _values(bench: Bench, runner: Runner, numbers: range) -> list[tuple[int, Any
 def _call_users_generator(generator: Callable[[int], Any], number: int) -> Any:
     try:
         return generator(number)
-    except (Exception, SystemExit) as error:  # noqa: BLE001 - the caller's own code, which may raise anything
+    except (Exception, SystemExit) as error:  # The caller's own code, which may raise anything
         raise _failure(number, f"raises {type(error).__name__}: {error}") from error
 
 

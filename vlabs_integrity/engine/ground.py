@@ -107,7 +107,8 @@ def _function_ground(
 ) -> Ground:
     entry, budget = runner.stage.entry or "", _REFERENCE_STEPS * options.max_steps
     plain = reading.are_plain(tests, entry) and not task.tolerance
-    harvest = runner.harvest(budget, probe=not plain)
+    several = not plain and reading.accept_several_answers(tests, entry)
+    harvest = runner.harvest(budget, probe=not plain and not several)
     if not harvest.outcome.is_done:
         if harvest.outcome.raised and "AssertionError" in harvest.outcome.value.classes:
             raise _rejection(runner, harvest, budget)
@@ -127,7 +128,6 @@ def _function_ground(
     parameters = [name for name, kind in harvest.parameters if kind != "VAR_KEYWORD"]
     is_stated = bool(task.generator) or _has_contract(task)
     results = [case.expected for case in provided]
-    several = reading.accept_several_answers(tests, entry) if not plain else False
     return Ground(
         task=task,
         options=options,

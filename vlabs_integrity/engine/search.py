@@ -13,7 +13,7 @@ from vlabs_integrity.model.values import Call, Input
 from vlabs_integrity.sandbox.reference import Case
 
 _LEAST_BUDGET = 3000
-_WORK = 150_000
+_WORK = 100_000
 """The reference's steps that a search spends once it has the required cases."""
 _ROUNDS = 12
 _LARGE = 8

@@ -123,7 +123,9 @@ def _pursue_the_rest(bench: Bench, search: Search, everyone: list[Suspect]) -> l
     """Search on for the programs that no case tells apart yet, and keep just the cases that do."""
     rest = [suspect for suspect in everyone if suspect.difference is None and not suspect.diverged]
     found = {}
-    for suspect in suspects.pursued(bench, rest, suspects.by_size(search.further())) if rest else ():
+    for suspect in (
+        suspects.pursued(bench, rest, suspects.by_size(suspects.affordable(search.further(), least=0))) if rest else ()
+    ):
         if suspect.difference is not None and search.keep(suspect.difference.case):
             found[suspect.change] = suspect
     return [found.get(suspect.change, suspect) for suspect in everyone]
@@ -142,7 +144,7 @@ def _require_usable_contract(bench: Bench) -> None:
 
 def _require_determinism(bench: Bench, cases: Sequence[Case]) -> None:
     again = bench.reference.repeat(cases) if cases else []
-    for case, outcome, match in zip(cases, again, bench.judge(cases, again), strict=True):
+    for case, match in zip(cases, bench.judge(cases, again), strict=True):
         if match is Match.DIFFERENT:
             given = spell_input(bench.ground.stage.entry, case.input)
             detail = f"the reference gave two results for {given!r:.120}. Make it depend on its input alone."

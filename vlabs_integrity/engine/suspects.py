@@ -1,8 +1,10 @@
 """Mutants and cheats: finds a witness for each, and whether the provided tests pay it."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import NamedTuple
 
 from vlabs_integrity.engine.bench import Bench, Ground, Match
@@ -14,10 +16,12 @@ from vlabs_integrity.programs.shown import shown_places
 from vlabs_integrity.sandbox.outcome import Outcome
 from vlabs_integrity.sandbox.reference import Case, Change
 
-_SCALE, _FLOOR = 10, 1500
+_SCALE, _FLOOR = 4, 800
 """While a witness is sought, a mutant may take this many times the reference's steps, and this many more."""
 _GRADING_SCALE, _GRADING_FLOOR = 20, 30_000
-_PROVIDED_WORK = 100_000
+_WORK = 25_000
+"""The reference's steps on the provided cases, and again on the fresh ones, that each mutant is put through."""
+_LEAST_CASES = 16
 ALL = 1_000_000
 
 
@@ -94,12 +98,15 @@ def cheat_target(ground: Ground) -> Target:
 
 def witnessed(bench: Bench, suspects: Sequence[Suspect], fresh: Sequence[Case]) -> list[Suspect]:
     """The suspects that compile, each with its first witness: a cheap provided input, or the smallest fresh one."""
-    provided, work = [], 0
-    for case in sorted(bench.ground.provided, key=lambda case: case.steps):
-        work += case.steps
-        if work <= _PROVIDED_WORK:
-            provided.append(case)
-    return pursued(bench, suspects, [*provided, *by_size(fresh)])
+    work = _WORK * max(1, len(fresh) // 250)
+    provided = affordable(bench.ground.provided, least=0 if fresh else 1, work=work)
+    return pursued(bench, suspects, [*provided, *by_size(affordable(fresh, least=_LEAST_CASES, work=work))])
+
+
+def affordable(cases: Sequence[Case], *, least: int, work: int = _WORK) -> list[Case]:
+    """The cheapest cases. A mutant that never differs runs on them all, and a few large ones would take most of that."""
+    ordered = sorted(cases, key=lambda case: case.steps)
+    return ordered[: max(least, bisect_right(list(accumulate(case.steps for case in ordered)), work))]
 
 
 def pursued(bench: Bench, suspects: Sequence[Suspect], cases: Sequence[Case]) -> list[Suspect]:

@@ -25,8 +25,11 @@ def shrink(bench: Bench, domain: Domain[Any] | None, found: Difference, first: F
     budget = max(case_budget(bench.ground), 2 * found.case.steps)
     visited = {found.case.packed}
     for _ in range(_MOST_ROUNDS):
-        inputs = list(islice(domain.smaller(found.case.input), _CANDIDATES)) if domain else []
-        cases = [case for case in bench.cases(inputs, budget) if case.packed not in visited]
+        # Survivors of one task often start from the same case.
+        if found.case.packed not in bench.simpler:
+            inputs = list(islice(domain.smaller(found.case.input), _CANDIDATES)) if domain else []
+            bench.simpler[found.case.packed] = bench.cases(inputs, budget)
+        cases = [case for case in bench.simpler[found.case.packed] if case.packed not in visited]
         simpler = first(cases) if cases else None
         if simpler is None:
             break

@@ -105,7 +105,7 @@ class ReferenceRunner(Runner):
         numbered = [(self._numbers.setdefault(packed, len(self._numbers)), packed) for packed in inputs]
         self.load()
         session = self._session
-        lines = self._each("observe", numbered, filtered, budget, self._options.cpu_seconds, lost="0\t0\t{}".format)
+        lines = self._each("observe", numbered, filtered, budget, self._seconds(budget), lost="0\t0\t{}".format)
         if self._session is session:
             self._held.update(number for number, _ in numbered)
         cases = []

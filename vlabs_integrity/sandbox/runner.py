@@ -17,7 +17,7 @@ from vlabs_integrity.sandbox.session import JobEndedError, Session
 Packed = tuple[bytes | str, tuple[str, ...]] | str
 """An input as it travels. It also serves as the input's identity."""
 
-_MOST_DEATHS = 4
+_MOST_DEATHS = 2
 _STEPS_PER_ROUND = 100_000_000
 """A task whose budgets add up to this many steps gets its CPU time once more."""
 
@@ -126,13 +126,11 @@ class Runner:
         except JobEndedError as ended:
             return [Outcome(stopped(ended.cause))] * count
 
-    def _each(
-        self, name: str, items: Sequence[Any], *arguments: Any, lost: Callable[[Outcome], str], most: int = _MOST_DEATHS
-    ) -> list[str]:
+    def _each(self, name: str, items: Sequence[Any], *arguments: Any, lost: Callable[[Outcome], str]) -> list[str]:
         """A line for each item. One that ends the child gets the line that `lost` makes, and the rest go on."""
         lines: list[str] = []
         careful, cause = False, Outcome(stopped("ended the sandbox too often"))
-        for _ in range(most + 1):
+        for _ in range(_MOST_DEATHS + 1):
             if len(lines) == len(items) or not self.load().is_done:
                 break
             rest = items[len(lines) :]

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
+from itertools import combinations, product
 
 from vlabs_integrity.inputs.functions.relations import INDEXES
 from vlabs_integrity.programs.source import parsed
@@ -74,7 +74,7 @@ def _learn_aliases(terms: list[list[str]], hows: list[str], aliases: dict[str, s
 
 
 def _comparisons(groups: Sequence[Sequence[str | None]], hows: list[str]) -> Iterator[tuple[str, str, str]]:
-    for start, end in ((start, end) for start in range(len(groups)) for end in range(start + 1, len(groups))):
+    for start, end in combinations(range(len(groups)), 2):
         between = set(hows[start:end])
         kinds = {how[0] for how in between - {"=="}}
         if len(kinds) > 1 or ("!" in kinds and end > start + 1):

@@ -10,8 +10,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-MISFITS = (TypeError, ValueError, IndexError, KeyError, ArithmeticError, AttributeError)
-"""What a condition raises on a value of another type or shape."""
+MISFITS = (TypeError, ValueError, IndexError, KeyError, ArithmeticError, AttributeError, NameError)
+"""What a condition raises on a value of another type or shape, or if it has an index that nothing ranges over."""
 
 _BUILTINS = (all, any, len, min, max, sum, abs, sorted, set, frozenset, list, tuple, dict, str, int, float, complex)
 _SCOPE = {"__builtins__": {item.__name__: item for item in (*_BUILTINS, isinstance, type, range, zip, map)}, "re": re}

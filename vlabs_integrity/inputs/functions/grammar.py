@@ -19,7 +19,7 @@ _TOKEN = re.compile(r"[0-9]+|[A-Za-z]+|.", re.DOTALL)
 _SEPARATORS = (", ", " ", "_", ",", "-", "/", ";", ":", ".", "|")
 _VALIDATES = r"valid|match|regex|regular expression|pattern|is a |is an |format"
 _RESTRICTS = (
-    r"lower-? ?case (?:\w+ )?(?:letter|char|string|word|alpha)|upper-? ?case (?:\w+ )?(?:letter|char|string|word)s? only"
+    r"lower-? ?case (?:\w+ )?(?:letter|char|string|word|alpha)"
     r"|only|consist|binary|hexadecimal|roman|bracket|parenthes|dna|expression|digits?\b.*string|string of|represent"
 )
 _QUOTED = re.compile(r"""(['"`])([^'"`\n]{1,20})\1""")

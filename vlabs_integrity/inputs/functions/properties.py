@@ -69,7 +69,7 @@ _LISTS = (list, tuple)
 _NEVER = 10**6
 _SORTED = r"sorted|ascending|increasing|non-?decreasing|ordered|binary search"
 _GIVEN_SORTED = r"(?:in|given|of|from|takes) (?:an? |the |two |given )*sorted (?:array|list|sequence|tuple)"
-_DISTINCT = r"distinct|unique|different|no (?:duplicate|repeat)|without (?:duplicate|repet)|not contain duplicate"
+_DISTINCT = r"strictly (?:in|de|as)c|distinct|unique|different|(?:no|without|not contain) (?:duplicate|repe[at])"
 _PRIME = "{0} > 1 and all({0} % d_ for d_ in range(2, min(int({0} ** 0.5) + 1, 9999)))"
 _DEPTHS = "all({0}[:k_].count('(') >= {0}[:k_].count(')') for k_ in range(min(len({0}), 999)))"
 # A tree's edges touch each node, and the repair builds nothing but trees.

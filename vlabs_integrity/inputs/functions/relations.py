@@ -134,4 +134,6 @@ def _ranges(expression: str) -> dict[str, str]:
 def _subscripts(tree: ast.AST) -> Iterator[tuple[str, str]]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Name) and node.slice.id in INDEXES:
-            yield node.slice.id, f"len({ast.unparse(node.value)})"
+            # In `grid[i][i]`, the range of `i` is that of the grid and not of a row.
+            if node.slice.id not in (indexed := ast.unparse(node.value)):
+                yield node.slice.id, f"len({indexed})"

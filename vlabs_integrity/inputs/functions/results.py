@@ -1,6 +1,6 @@
 """A reference that gives a kind of result that the task never shows has most likely been called outside its domain.
 
-It fell off its end and gave None, or gave an error code, a message or infinity. A right solution may do otherwise there.
+It fell off its end and gave None, or gave an error code, a message or infinity. A right solution may do otherwise.
 """
 
 import re

@@ -43,6 +43,8 @@ class Letters(Slot):
         chance = 0.7 if draw.scale == LARGE else draw.random()
         if chance < draw.tie + 0.1 and draw.texts:
             text = self._related(draw.pick(draw.texts), draw)
+            if text.strip(self.alphabet):
+                text = self._fresh(len(text), draw)
         elif chance > 0.85 and self.fragments:
             text = "".join(draw.pick(self.fragments) for _ in range(draw.between(1, 3)))[: 2 * self.usual + 4]
         else:

@@ -1,5 +1,6 @@
 """Loads a function task's program and calls its entry point."""
 
+import functools
 import marshal
 import random
 import sys
@@ -62,7 +63,9 @@ class FunctionProgram:
 
     def arguments(self, packed: bytes | str) -> tuple[Any, ...]:
         """A new copy of a call's arguments."""
-        arguments: tuple[Any, ...] = marshal.loads(packed) if type(packed) is bytes else eval(packed, self.scope)
+        arguments: tuple[Any, ...] = (
+            marshal.loads(packed) if type(packed) is bytes else eval(_compiled(packed), self.scope)
+        )
         return arguments
 
     def run(self, call: Packed, expected: Any = UNKNOWN) -> str:
@@ -85,6 +88,11 @@ class FunctionProgram:
             return SAME
         self.result = result
         return encode(result)
+
+
+@functools.lru_cache(maxsize=2048)
+def _compiled(expression: str) -> CodeType:
+    return compile(expression, "<arguments>", "eval")
 
 
 def _equals(result: Any, expected: Any) -> bool:

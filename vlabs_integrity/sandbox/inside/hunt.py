@@ -7,7 +7,7 @@ from vlabs_integrity.sandbox.inside.outcomes import DONE, LIMIT, attempt
 HuntLimits = tuple[int, int, int, float]
 """The differences wanted; the steps allowed, as a multiple of the reference's and a floor; and the CPU seconds."""
 
-_MOST_DIVERGENCES = 3
+_MOST_DIVERGENCES = 2
 
 
 class Known(NamedTuple):

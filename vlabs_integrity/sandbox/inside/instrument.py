@@ -141,6 +141,18 @@ class Instrumented:
                         self._slots[key] = (parent, field, child, self._slots[key][3])
 
 
+def counted(source: Any, function: Any) -> Any:
+    """What a program hands to `eval` or `exec`, compiled so that it counts its steps too."""
+    if type(source) is not str or function not in (eval, exec):
+        return source
+    if function is exec:
+        return Instrumented(source).compile()
+    expression = ast.parse(source.lstrip(" \t"), "<string>", "eval")
+    statement = ast.Expr(expression.body, **_AT)
+    Instrumented(ast.Module([statement], []))
+    return compile(ast.Expression(statement.value), "<string>", "eval")
+
+
 def _span(first: Any, last: Any) -> Span:
     return first.lineno, first.col_offset, last.end_lineno, last.end_col_offset
 
@@ -196,6 +208,10 @@ def _guard_update(node: ast.AugAssign, doubling: bool) -> ast.stmt:
 
 def _guard_call(node: ast.Call, _: bool) -> ast.expr:
     name = _name_of(node.func)
+    if name in ("eval", "exec") and isinstance(node.func, ast.Name) and node.args:
+        if not isinstance(node.args[0], ast.Starred):
+            counted = _call("__counted__", node.args[0], node.func)
+            return ast.Call(node.func, [counted, *node.args[1:]], node.keywords, **_AT)
     if name in _COSTLY and not node.keywords:
         return _call("__costly__", node.func, *node.args)
     if name in _CONSUMERS and any(map(_is_producer, node.args)):

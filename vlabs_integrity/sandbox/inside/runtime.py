@@ -1,5 +1,6 @@
 """The interpreter that every job inherits: what is imported already, and what is made harmless."""
 
+import builtins
 import contextlib
 import gc
 import importlib
@@ -12,6 +13,7 @@ import time
 import warnings
 
 from vlabs_integrity.sandbox.inside import pytest_standin, steps
+from vlabs_integrity.sandbox.inside.instrument import counted
 
 # Importing these in each fork would cost up to 30 ms each.
 _COMMON = (
@@ -32,6 +34,7 @@ def prepare_runtime(packages: list[str], paths: list[str]) -> list[str]:
     warnings.simplefilter("ignore")
     gc.set_threshold(50_000)
     steps.install()
+    vars(builtins)["__counted__"] = counted
     _soften()
     return locations
 
