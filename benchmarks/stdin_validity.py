@@ -25,6 +25,8 @@ from vlabs_integrity.model.task import stdin_tests
 
 PARTS = ("tuning", "held-out")
 SAMPLES = 200
+MUTANTS = 10
+"""One mutant with a witness makes a task auditable, and more only take longer."""
 
 
 def contests(data: Path, part: str) -> list[CodeTask]:
@@ -40,7 +42,7 @@ def domain_of(task: CodeTask) -> Domain[str]:
 def audit(data: Path, parts: list[str]) -> None:
     for part in parts:
         tasks, reasons = contests(data, part), Counter()
-        for report in map(audit_task, tasks):
+        for report in (audit_task(task, max_mutants=MUTANTS) for task in tasks):
             if not report.auditable:
                 reasons[str(report.failure_reason)] += 1
                 print(f"  {report.task_id}: {report.failure_reason}: {report.detail}", flush=True)
