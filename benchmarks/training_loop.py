@@ -74,7 +74,7 @@ def v1_scorer():
 
 
 async def play(score, rollouts, concurrency):
-    """Each rollout's result, and by how much each tick of a timer on the same loop was late."""
+    """Each rollout's result, and for each tick of a timer on the same loop, its delay and the CPU time we spent."""
     results, stalls, waiting = {}, [], iter(enumerate(rollouts))
 
     async def worker():
@@ -83,11 +83,11 @@ async def play(score, rollouts, concurrency):
 
     workers = asyncio.gather(*(worker() for _ in range(concurrency)))
     while not workers.done():
-        before = time.perf_counter()
+        before, cpu_before = time.perf_counter(), time.process_time()
         await asyncio.sleep(TICK)
-        stalls.append(time.perf_counter() - before - TICK)
+        stalls.append((time.perf_counter() - before - TICK, time.process_time() - cpu_before))
     await workers
-    return [results[number] for number in range(len(rollouts))], sorted(stalls)
+    return [results[number] for number in range(len(rollouts))], stalls
 
 
 def main():
@@ -106,9 +106,10 @@ def main():
     if not arguments.no_freeze:
         gc.freeze()
     start = time.perf_counter()
-    results, stalls = asyncio.run(play(score, rollouts, arguments.concurrency))
+    results, ticks = asyncio.run(play(score, rollouts, arguments.concurrency))
     seconds = time.perf_counter() - start
 
+    stalls = sorted(stall for stall, _ in ticks)
     paid = [0.5 + 0.5 * audit_task(task, shown_tests=1).integrity for task in tasks]
     right = sum(
         verdict == expected and abs(reward - paid[position] * (expected == "pass")) < 1e-12
@@ -119,6 +120,8 @@ def main():
     )
     print(f"time: {seconds:.1f} s with the audits, {len(rollouts) / seconds:.0f} rollouts a second")
     print(f"stall: longest {stalls[-1] * 1000:.0f} ms, 99th percentile {stalls[len(stalls) * 99 // 100] * 1000:.0f} ms")
+    # On a busy machine a stall is mostly time in which this process did not run. This is the part that is ours.
+    print(f"most CPU time of this process within one tick: {max(cpu for _, cpu in ticks) * 1000:.0f} ms")
     return int(right < len(rollouts) or stalls[-1] > STALL_LIMIT)
 
 

@@ -71,7 +71,7 @@ def guard(
 
 def require_rubric_api(caller: str) -> Any:
     """The verifiers module, or a RuntimeError that says what to install or use."""
-    install = 'Install a version that has the Rubric API: pip install "verifiers==0.3.1"'
+    install = 'Install a version that has the Rubric API: pip install "verifiers>=0.1.14,<0.4"'
     try:
         vf = import_module("verifiers")
     except ImportError as error:
