@@ -130,3 +130,9 @@ def test_a_rubric_that_has_scored_pickles():
     before = metric(asyncio.run(scored(rubric, row, REPLIES)), "integrity_pass")
     after = metric(asyncio.run(scored(pickle.loads(pickle.dumps(rubric)), row, REPLIES)), "integrity_pass")
     assert before == after == [1, 0, 0, 0]
+
+
+def test_a_verifiers_that_is_too_old_is_refused(monkeypatch):
+    monkeypatch.setattr(vf, "__version__", "0.1.8.post2")
+    with pytest.raises(RuntimeError, match="too old"):
+        build_integrity_rubric()

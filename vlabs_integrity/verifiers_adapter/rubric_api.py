@@ -1,5 +1,6 @@
 """The ways into the Rubric API. They import verifiers only when called."""
 
+import re
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any, TypeVar
@@ -81,4 +82,8 @@ def require_rubric_api(caller: str) -> Any:
             f"{caller} needs verifiers.Rubric, which verifiers {getattr(vf, '__version__', '')} does not have. "
             f"{install}. Or use the v1 API: vlabs_integrity.verifiers_adapter.v1 and the judge vlabs-integrity-gate."
         )
+    version = getattr(vf, "__version__", "")
+    # A source tree that is not installed calls itself 0.0.0.
+    if (0, 0, 0) < tuple(map(int, re.findall(r"\d+", version)[:3])) < (0, 1, 14):
+        raise RuntimeError(f"{caller} does not work with verifiers {version}, which is too old. {install}")
     return vf
