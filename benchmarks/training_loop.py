@@ -95,7 +95,9 @@ def main():
     parser.add_argument("--api", choices=["rubric", "v1"], default="rubric")
     parser.add_argument("--rollouts", type=int, default=2000)
     parser.add_argument("--concurrency", type=int, default=256)
-    parser.add_argument("--no-freeze", action="store_true", help="skip gc.freeze(), which verifiers' own workers call")
+    parser.add_argument(
+        "--no-freeze", action="store_true", help="skip gc.freeze(), which the Rubric API's workers call"
+    )
     arguments = parser.parse_args()
 
     tasks = list(integrity_starter.Settings().tasks("train"))
