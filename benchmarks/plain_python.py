@@ -9,7 +9,9 @@ SECONDS = 20
 def run(script: str) -> subprocess.CompletedProcess | None:
     """None if it ran out of time."""
     try:
-        return subprocess.run([sys.executable, "-I", "-"], input=script, capture_output=True, text=True, timeout=SECONDS)
+        return subprocess.run(
+            [sys.executable, "-I", "-"], input=script, capture_output=True, text=True, timeout=SECONDS
+        )
     except subprocess.TimeoutExpired:
         return None
 

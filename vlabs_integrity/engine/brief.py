@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from vlabs_integrity.compare import reading
 from vlabs_integrity.model.errors import MissingEvidenceError
 from vlabs_integrity.model.reasons import Reason
+from vlabs_integrity.model.reports import Basis
 from vlabs_integrity.model.task import CodeTask, assertions, stdin_tests
 from vlabs_integrity.programs.source import find_function, parse, parsed, unix_lines
 from vlabs_integrity.sandbox.launch import imported_packages
@@ -52,8 +53,15 @@ def require_python(what: str, source: str) -> ast.Module:
         raise _invalid(f"{what} is not Python 3: {error.msg} (line {error.lineno})") from error
 
 
-def contract_function(contract: str, reference: str, entry: str | None, parameters: list[str]) -> str:
-    """The task's contract as a function `__contract__` with the entry point's parameters."""
+def basis_of(task: CodeTask) -> Basis:
+    """Why a task's fresh inputs count as valid."""
+    return Basis.STATED if task.generator or (task.contract or "").strip() else Basis.INFERRED
+
+
+def contract_function(task: CodeTask, reference: str, entry: str | None, parameters: list[str]) -> str | None:
+    """The task's contract, if it has one, as a function `__contract__` with the entry point's parameters."""
+    if not task.contract or not task.contract.strip():
+        return None
     tree = parsed(reference)
     function = find_function(tree, entry) if tree and entry else None
     signature = "stdin" if entry is None else ", ".join(f"{name}=None" for name in parameters)
@@ -65,7 +73,7 @@ def contract_function(contract: str, reference: str, entry: str | None, paramete
             if isinstance(node, ast.arg):
                 node.annotation = None
         signature = ast.unparse(arguments)
-    body = textwrap.dedent(unix_lines(contract))
+    body = textwrap.dedent(unix_lines(task.contract))
     if parsed(body) is None:
         body = textwrap.dedent(body.expandtabs(4))
     require_python('"contract"', body)

@@ -8,11 +8,11 @@ from functools import cache
 
 from vlabs_integrity.compare.results import Comparison
 from vlabs_integrity.engine.bench import Bench, Ground, Match, run_cases
-from vlabs_integrity.engine.brief import read_task
+from vlabs_integrity.engine.brief import basis_of, read_task
 from vlabs_integrity.engine.ground import stdin_comparison
 from vlabs_integrity.engine.provided import Failure, failure_on_provided, stdin_cases
 from vlabs_integrity.engine.scoring import isolation_of
-from vlabs_integrity.engine.study import Study, basis_of, persistently, study
+from vlabs_integrity.engine.study import Study, persistently, study
 from vlabs_integrity.engine.suspects import Difference, by_size
 from vlabs_integrity.engine.witnesses import as_witness, shrink
 from vlabs_integrity.model.errors import MissingEvidenceError

@@ -9,19 +9,19 @@ from vlabs_integrity.compare import freedom, reading
 from vlabs_integrity.compare.outputs import OutputComparison, has_real_numbers
 from vlabs_integrity.compare.results import DEFAULT_TOLERANCE, Comparison
 from vlabs_integrity.engine.bench import Bench, Ground, Match
-from vlabs_integrity.engine.brief import Brief, contract_function, read_task, require_python
+from vlabs_integrity.engine.brief import Brief, basis_of, contract_function, read_task, require_python
 from vlabs_integrity.engine.provided import failure_on_provided, stdin_cases
 from vlabs_integrity.inputs.functions.results import usual_results
 from vlabs_integrity.inputs.stdin import answers
 from vlabs_integrity.model.errors import MissingEvidenceError
 from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.reasons import Reason
-from vlabs_integrity.model.reports import Oracle
+from vlabs_integrity.model.reports import Basis, Oracle
 from vlabs_integrity.model.spelling import is_spellable, spell
 from vlabs_integrity.model.task import CodeTask, stdin_tests
 from vlabs_integrity.programs.source import fingerprint, parsed, unix_lines
 from vlabs_integrity.sandbox.outcome import Outcome
-from vlabs_integrity.sandbox.reference import Harvest, ReferenceRunner
+from vlabs_integrity.sandbox.reference import Case, Harvest, ReferenceRunner
 from vlabs_integrity.sandbox.runner import Runner, pack
 
 _MOST_TRIED = 12
@@ -126,7 +126,7 @@ def _function_ground(
         c for c in provided if c.expected.returned or (c.expected.raised and _expects_errors(runner.stage.tests))
     ]
     parameters = [name for name, kind in harvest.parameters if kind != "VAR_KEYWORD"]
-    is_stated = bool(task.generator) or _has_contract(task)
+    is_stated = basis_of(task) is Basis.STATED
     results = [case.expected for case in provided]
     return Ground(
         task=task,
@@ -138,7 +138,7 @@ def _function_ground(
         plain=plain and harvest.complete and len(provided) == len(harvest.calls),
         test_steps=harvest.steps,
         parameters=tuple(parameters),
-        contract=contract_function(task.contract, runner.source, entry, parameters) if _has_contract(task) else None,
+        contract=contract_function(task, runner.source, entry, parameters),
         expected_errors=frozenset(case.expected.value.classes[0] for case in provided if case.expected.raised),
         usual_results=None if is_stated else usual_results(results, task.prompt, runner.source),
         equality_helper=None if plain else reading.equality_helper(tests, entry),
@@ -148,10 +148,6 @@ def _function_ground(
 
 def _expects_errors(tests: str) -> bool:
     return bool(re.search(r"[rR]aises|except\b", tests))
-
-
-def _has_contract(task: CodeTask) -> bool:
-    return bool(task.contract and task.contract.strip())
 
 
 def _rejection(runner: ReferenceRunner, harvest: Harvest, budget: int) -> MissingEvidenceError:
@@ -203,10 +199,11 @@ def _stdin_ground(task: CodeTask, options: Options, runner: ReferenceRunner) -> 
         reference=runner.source,
         comparison=comparison,
         plain=True,
-        contract=contract_function(task.contract or "", "", None, []) if _has_contract(task) else None,
+        contract=contract_function(task, "", None, []),
         several_answers=_has_several_answers(task) and comparison.settled_part is None,
     )
-    wanted, provided = iter(stdin_cases(task)), []
+    wanted = iter(stdin_cases(task))
+    provided: list[Case] = []
     with Bench(ground) as judge:
         # In growing batches, so that a wrong or a hopelessly slow program is found out early.
         while batch := list(islice(wanted, 1 + 4 * len(provided))):

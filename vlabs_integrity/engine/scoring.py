@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from vlabs_integrity.engine.brief import basis_of
 from vlabs_integrity.engine.doctor import is_promotable
-from vlabs_integrity.engine.study import Study, basis_of
+from vlabs_integrity.engine.study import Study
 from vlabs_integrity.engine.suspects import Suspect
 from vlabs_integrity.model.errors import MissingEvidenceError, SandboxError
 from vlabs_integrity.model.options import Options

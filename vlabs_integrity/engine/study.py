@@ -17,7 +17,6 @@ from vlabs_integrity.inputs.domain import Domain
 from vlabs_integrity.model.errors import MissingEvidenceError, SandboxError
 from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.reasons import Reason
-from vlabs_integrity.model.reports import Basis
 from vlabs_integrity.model.spelling import spell, spell_input
 from vlabs_integrity.model.task import CodeTask
 from vlabs_integrity.sandbox.connection import ServerLostError
@@ -49,19 +48,9 @@ class Study:
     clock_decided: bool = False
 
     @property
-    def basis(self) -> Basis:
-        """Why the fresh inputs count as valid."""
-        return basis_of(self.ground.task)
-
-    @property
     def required(self) -> tuple[Case, ...]:
         """The fresh cases that `trusted_kill_rate` adds to the grader."""
         return self.fresh[: self.ground.options.n_isomorphic]
-
-
-def basis_of(task: CodeTask) -> Basis:
-    """Why a task's fresh inputs count as valid."""
-    return Basis.STATED if task.generator or (task.contract or "").strip() else Basis.INFERRED
 
 
 def persistently(work: Callable[[], _Result]) -> _Result:
@@ -103,7 +92,7 @@ def _investigate(bench: Bench) -> Study:
     search = None if domain is None else Search(bench, domain)
     fresh = generated_cases(bench) if search is None else search.explore()
     _require_determinism(bench, fresh[:_REPEATED] or [case for case in ground.provided[:3] if ground.stage.entry])
-    everyone = [*suspects.mutants_of(bench, fresh, ground.options.max_mutants), *suspects.cheats_of(ground)]
+    everyone = [*suspects.mutants_of(bench, fresh), *suspects.cheats_of(ground)]
     everyone = suspects.witnessed(bench, everyone, fresh)
     if search is not None:
         everyone = _pursue_the_rest(bench, search, everyone)
@@ -180,7 +169,8 @@ _slots_lock = threading.Lock()
 def study(task: CodeTask, options: Options) -> Study:
     """The task's study, remembered for the most recent tasks. Raises MissingEvidenceError if it has no reference."""
     with _slots_lock:
-        slot = _slots[task, options] = _slots.pop((task, options), None) or _Slot()
+        slot = _slots.setdefault((task, options), _Slot())
+        _slots.move_to_end((task, options))
         if len(_slots) > _REMEMBERED:
             _slots.popitem(last=False)
     with slot.lock:

@@ -22,6 +22,8 @@ _GRADING_SCALE, _GRADING_FLOOR = 20, 30_000
 _WORK = 25_000
 """The reference's steps on the provided cases, and again on the fresh ones, that each mutant is put through."""
 _LEAST_CASES = 16
+_LEAST_MUTANTS = 10
+_QUICK_TESTS = 300_000
 ALL = 1_000_000
 
 
@@ -55,9 +57,11 @@ class Suspect:
         return self.origin.operator if isinstance(self.origin, Mutant) else self.origin.family
 
 
-def mutants_of(bench: Bench, fresh: Sequence[Case], most: int) -> list[Suspect]:
-    """The reference's mutants, not yet run."""
+def mutants_of(bench: Bench, fresh: Sequence[Case]) -> list[Suspect]:
+    """The reference's mutants, not yet run. A survivor runs every provided test, so slow tests get a smaller sample."""
     ground = bench.ground
+    test_work = max(ground.test_steps, sum(case.work for case in ground.provided), 1)
+    most = min(ground.options.max_mutants, max(_LEAST_MUTANTS, ground.options.max_mutants * _QUICK_TESTS // test_work))
     reached = 0
     for case in (*ground.provided, *fresh):
         reached |= case.blocks
@@ -105,8 +109,8 @@ def witnessed(bench: Bench, suspects: Sequence[Suspect], fresh: Sequence[Case]) 
 
 def affordable(cases: Sequence[Case], *, least: int, work: int = _WORK) -> list[Case]:
     """The cheapest cases. A mutant that never differs runs on them all, and a few large ones would take most of that."""
-    ordered = sorted(cases, key=lambda case: case.steps)
-    return ordered[: max(least, bisect_right(list(accumulate(case.steps for case in ordered)), work))]
+    ordered = sorted(cases, key=lambda case: case.work)
+    return ordered[: max(least, bisect_right(list(accumulate(case.work for case in ordered)), work))]
 
 
 def pursued(bench: Bench, suspects: Sequence[Suspect], cases: Sequence[Case]) -> list[Suspect]:
@@ -121,7 +125,7 @@ def pursued(bench: Bench, suspects: Sequence[Suspect], cases: Sequence[Case]) ->
 
 def by_size(cases: Sequence[Case]) -> list[Case]:
     """The cases with the shortest inputs first."""
-    return sorted(cases, key=lambda case: len(case.packed if isinstance(case.packed, str) else case.packed[0]))
+    return sorted(cases, key=lambda case: case.size)
 
 
 def find_differences(
@@ -171,7 +175,7 @@ def graded(bench: Bench, suspects: Sequence[Suspect]) -> list[Suspect]:
 
 
 def _passes_stdin_tests(bench: Bench, change: Change) -> bool:
-    cases, start, wanted = sorted(bench.ground.provided, key=lambda case: case.steps), 0, 1
+    cases, start, wanted = sorted(bench.ground.provided, key=lambda case: case.work), 0, 1
     while start < len(cases):
         (trail,) = bench.reference.hunt(
             [(change, start)], cases, wanted=wanted, scale=_GRADING_SCALE, floor=_GRADING_FLOOR

@@ -1,6 +1,7 @@
 """Values as Python source, the same in every process. Witnesses and added tests are written with this."""
 
 import math
+from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -88,7 +89,7 @@ def _tree(shape: Shape) -> str:
 
 _MAKERS = {"iterator": "iter", "deque": "__import__('collections').deque", "array": "__import__('numpy').array"}
 _SPELLABLE = frozenset({bool, int, float, str, bytes, complex, Decimal, Fraction, BuiltinType})
-_SPELLINGS: dict[type, Any] = {
+_SPELLINGS: dict[type, Callable[[Any], str]] = {
     Shape: _shape,
     Collected: lambda value: f"{_MAKERS[value.kind]}([{_joined(value.items)}])",
     BuiltinType: lambda value: value.name,

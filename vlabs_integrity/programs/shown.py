@@ -22,7 +22,7 @@ def shown_tests(task: CodeTask, count: int | Literal["all"]) -> tuple[str, ...] 
     if tree is None:
         return ()
     names, check = callee_names(tree, task.entry_point or ""), check_function(tree)
-    statements = [node for node in ast.walk(tree) if _is_assertion(node)]
+    statements = [node for node in ast.walk(tree) if isinstance(node, ast.stmt) and _is_assertion(node)]
     calling = [node for node in statements if any(is_call_of(part, names) for part in ast.walk(node))]
     texts = [ast.unparse(node) for node in sorted(calling or statements, key=lambda node: node.lineno)[:end]]
     if check is not None and (entry := task.entry_point):

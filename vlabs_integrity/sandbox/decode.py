@@ -69,7 +69,7 @@ def _names(values: list[Any]) -> tuple[str, ...]:
 
 def _hashable(value: Any) -> Any:
     """A record can be a key in the child, though its fields are lists."""
-    return Opaque(value.class_name, "", True) if isinstance(value, Shape | Collected) else value
+    return Opaque(value.kind, "", True) if isinstance(value, Shape | Collected) else value
 
 
 def _dict(parts: Any) -> dict[Any, Any]:

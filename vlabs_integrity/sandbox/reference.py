@@ -31,6 +31,16 @@ class Case(NamedTuple):
     """A bit for each block of the reference that ran."""
 
     @property
+    def size(self) -> int:
+        """The length of the input as it travels."""
+        return len(self.packed if isinstance(self.packed, str) else self.packed[0])
+
+    @property
+    def work(self) -> int:
+        """What a run costs, in steps: reading a long input and writing a long result count too."""
+        return self.steps + (self.size + len(self.expected)) // 16
+
+    @property
     def breaks_contract(self) -> bool:
         """The task's contract refused the input, so the reference didn't run."""
         return self.expected == OUTSIDE_CONTRACT

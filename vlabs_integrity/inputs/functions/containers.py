@@ -96,7 +96,9 @@ class Items(Slot):
 
     def edges(self) -> list[Any]:
         edges, least = self.item.edges()[:4], min(self.least, _MOST_MADE)
-        lists = [[]] * (not least) + [[edge] * count for count in (max(least, 1), least + 2) for edge in edges]
+        lists = [
+            [edge] * count for count in sorted({least, max(least, 1), least + 2}) for edge in edges[: 4 if count else 1]
+        ]
         return [self.make(items) for items in (*lists, edges, edges[::-1])]
 
     def smaller(self, value: Any) -> Iterator[Any]:

@@ -19,7 +19,7 @@ from vlabs_integrity.inputs.functions.latitude import Context
 from vlabs_integrity.inputs.functions.numbers import Numbers
 from vlabs_integrity.inputs.functions.properties import properties_of
 from vlabs_integrity.inputs.functions.prose import Prose, description_in, examples_in
-from vlabs_integrity.inputs.functions.relations import Relation, place_of
+from vlabs_integrity.inputs.functions.relations import INDEXES, Relation, place_of
 from vlabs_integrity.inputs.functions.signature import Arguments, Signature, is_usable_name
 from vlabs_integrity.inputs.functions.slot import Choice, Slot
 from vlabs_integrity.inputs.functions.slots import slot_for
@@ -68,7 +68,9 @@ def _signature(form: _Form, provided: list[Arguments], context: Context) -> Sign
     columns = [Column(name, own[at], [seed[at] for seed in lawful]) for at, name in enumerate(names)]
     slots = [_slot(column, len(columns), replace(context, name=column.own_name)) for column in columns]
     signature = Signature(names=names, own_names=own, slots=slots, seeds=seeds)
-    signature.relations = [relation for relation in stated if not _narrow(relation, signature, context)]
+    # The tightest lower bound comes last, and is the one that stays.
+    stated.sort(key=lambda relation: function_of((), relation.left)() if is_number(relation.left) else 0)
+    signature.relations = [relation for relation in stated if not _narrow(relation, signature)]
     signature.relations += _observed_relations(columns, lawful, signature, context)
     for relation in signature.relations:
         relation.prepare(slots)
@@ -106,7 +108,7 @@ def _stated_relations(
     return [relation for relation in relations.values() if 3 * _holds(relation, names, seeds) > len(seeds)]
 
 
-def _narrow(relation: Relation, signature: Signature, context: Context) -> bool:
+def _narrow(relation: Relation, signature: Signature) -> bool:
     """If the relation compares a place with a number, make that the bound of its slot."""
     sides = (relation.left, relation.right)
     if relation.how == "!=" or is_number(sides[0]) == is_number(sides[1]):
@@ -115,7 +117,8 @@ def _narrow(relation: Relation, signature: Signature, context: Context) -> bool:
     place = place_of(sides[is_lower], signature.names)
     slots = place.slots(signature.slots) if place else []
     is_one_of_many = place is not None and any(type(step) is int for step in place.path) and not place.is_length
-    if place is None or not slots or (is_one_of_many and _shares_slot(place, signature)):
+    is_diagonal = place is not None and any(place.path.count(index) > 1 for index in INDEXES)
+    if place is None or not slots or is_diagonal or (is_one_of_many and _shares_slot(place, signature)):
         return False
     bound = function_of((), sides[not is_lower])() - place.offset
     for slot in slots:

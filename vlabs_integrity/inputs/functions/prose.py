@@ -57,6 +57,8 @@ class Prose:
 
     def bounds(self, name: str) -> Iterator[tuple[str, int]]:
         """Limits in words, such as "n is less than 100" or "n, which is between 1 and 9"."""
+        if not re.search(r"(?:th[ae]n|to|most|least|below|above|between|from|range|of) [\[(]?-?\d", self.text):
+            return
         subject = (
             rf"\b{re.escape(name.lower())}\b\W{{0,3}}(?:\w+ ){{0,2}}?(?:is|are|be|which is|of)? ?(?:always |strictly )?"
         )

@@ -45,7 +45,8 @@ def place_of(expression: str, names: Sequence[str]) -> Place | None:
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub) and isinstance(node.right, ast.Constant):
         if type(node.right.value) is not int:
             return None
-        node, offset = node.left, node.right.value * (1 if isinstance(node.op, ast.Add) else -1)
+        offset = node.right.value * (1 if isinstance(node.op, ast.Add) else -1)
+        node = node.left
     is_length = isinstance(node, ast.Call) and getattr(node.func, "id", "") == "len"
     if isinstance(node, ast.Call) and is_length:
         node = node.args[0]

@@ -1,5 +1,6 @@
 """A slot is one place in the arguments, such as "the items of `nums`", with the values that may stand there."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -109,9 +110,9 @@ def size_of(value: Any) -> float:
     """How complex a value is. Shrinking only ever lowers this."""
     kind = type(value)
     if kind is int:
-        return min(abs(value), 1 << 60) ** 0.25 + (value < 0) / 2
+        return math.log2(1 + abs(value)) + (0.5 if value < 0 else 0)
     if kind is float:
-        return min(abs(value), 1e18) ** 0.25 + len(repr(value)) / 2
+        return math.log2(1 + min(1e300, abs(value))) + len(repr(value)) / 2
     if kind is str:
         return 3 * len(value) + sum(map(ord, value)) / 1000
     if kind is Shape or kind is Collected:

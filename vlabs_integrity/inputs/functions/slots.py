@@ -20,7 +20,7 @@ _MOST_DEPTH = 5
 _COLLECTIONS = (list, tuple, set, frozenset, dict)
 _ODDITIES = (None, 2.5, 3.0, "7", "")
 _POWERS = (4, 8, 9, 10, 11, 16, 25, 27, 32, 36, 49, 64, 81, 99, 100, 101, 121, 125, 128, 255, 256, 512, 1000, 1024)
-_ANNOTATED = {"int": [1, 2, 5], "float": [0.5, 2.0], "str": ["ab", "c"], "bool": [True, False]}
+_ANNOTATED: dict[str, list[Any]] = {"int": [1, 2, 5], "float": [0.5, 2.0], "str": ["ab", "c"], "bool": [True, False]}
 
 
 def slot_for(seen: Sequence[Any], context: Context) -> Slot:

@@ -41,7 +41,7 @@ _SYMMETRIC = frozenset({"min", "max", "gcd", "lcm", "isinstance", "map", "filter
 def swapped_call(node: ast.Call, site: Site) -> Iterator[Edit]:
     """`max` for `min`, `all` for `any`, `rstrip` for `strip`, and so on."""
     name, function = name_of(node.func), node.func
-    for other in _SWAPS.get(name) or _ONE_WAY_SWAPS.get(name, ()):
+    for other in _SWAPS.get(name) or _ONE_WAY_SWAPS.get(name, []):
         if isinstance(function, ast.Attribute):
             yield ast.Call(ast.Attribute(function.value, other), node.args, node.keywords)
         elif other in ("min", "max", "any", "all", "int", "list"):
