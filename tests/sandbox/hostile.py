@@ -16,7 +16,7 @@ MISCHIEF = {
     "long range": "sum(range(10 ** 11))",
     "output flood": "for _ in range(20000): print('x' * 1000)",
     "reply flood": "for _ in range(200): os.write(101, b'x' * 1000000)",
-    "thread flood": "[threading.Thread(target=threading.Event().wait, args=(5,), daemon=True).start() for _ in range(400)]",
+    "thread flood": "for _ in range(400): threading.Thread(target=threading.Event().wait, args=[5]).start()",
     "sleep": "time.sleep(60)",
     "blocking": "threading.Event().wait(60)",
     "spin inside C": "re.match('(a*)*b', 'a' * 34)",
@@ -28,7 +28,7 @@ MISCHIEF = {
     "deep result": "return functools.reduce(lambda inner, _: [inner], range(5000), [])",
     "endless iterator": "return itertools.count()",
     "closed pipes": "os.closerange(0, 128)",
-    "swallowed limit": "for _ in range(10 ** 9):\n        try:\n            while True: pass\n        except BaseException: pass",
+    "swallowed limit": "for _ in range(10 ** 9):\n        try:\n            while 1: pass\n        except: pass",
     "no step counter": "builtins.__step__ = lambda: True\n    for _ in range(10 ** 10): pass",
     "no counter and no clock": (
         "builtins.__step__ = lambda: True; signal.setitimer(signal.ITIMER_PROF, 0)\n    for _ in range(10 ** 10): pass"

@@ -110,7 +110,7 @@ def test_a_solution_inherits_nothing_of_the_reference():
 
 def test_a_child_left_behind_at_the_process_level_is_ended(tmp_path):
     file = tmp_path / "pid"
-    code = f"pid = os.fork()\nif not pid:\n    threading.Event().wait(30)\n    os._exit(0)\nopen({str(file)!r}, 'w').write(str(pid))"
+    code = f"pid = os.fork() or os._exit(threading.Event().wait(30))\nopen({str(file)!r}, 'w').write(str(pid))"
     check_solution(DIGIT_SUM, right_only_if(code), isolation="process")
     status = Path(f"/proc/{file.read_text()}/stat")
     for _ in range(200):

@@ -73,12 +73,20 @@ class Search:
             enough = len(self.cases) >= self._required and len({case.expected for case in self.cases}) > 1
             if enough and (short <= goal // 50 or stalled >= 2 or self._work > _WORK):
                 break
+            if len(self.cases) < self._required:
+                self._raise_budget()
             count = min(short + short // 4, goal // 3) + 8 if enough else goal
             found = self._try([*self._neighbours(count - count // 3), *self._samples(count // 3)])
             stalled += len(found) < count // 5
             self.cases += found
         self.cases = _thinned(self.cases, goal)
         return self.cases
+
+    def _raise_budget(self) -> None:
+        """For a reference that takes many steps on most inputs, however small."""
+        ground = self._bench.ground
+        slowest = max((case.steps for case in ground.provided), default=0)
+        self._budget = min(max(self._budget, min(4 * self._budget, 2 * slowest)), ground.options.max_steps)
 
     def further(self) -> list[Case]:
         """More cases, for the mutants that none so far tells apart. They are not kept unless `keep` is called."""
@@ -104,7 +112,12 @@ class Search:
         size = max(8, 4 * _WORK // self._budget)
         for start in range(0, len(inputs), size):
             had = len(self.cases) + len(found)
-            if self._work > _WORK * (1 if had >= 3 * self._required else 60):
+            spare = (
+                0
+                if had >= 3 * self._required
+                else 20 * _WORK + 3 * self._required * self._budget * (had < self._required)
+            )
+            if self._work > _WORK + spare:
                 break
             observed = self._bench.observe([item for item in inputs[start : start + size] if item], self._budget)
             self._work += sum(case.steps for case in observed)

@@ -108,7 +108,7 @@ def witnessed(bench: Bench, suspects: Sequence[Suspect], fresh: Sequence[Case]) 
 
 
 def affordable(cases: Sequence[Case], *, least: int, work: int = _WORK) -> list[Case]:
-    """The cheapest cases. A mutant that never differs runs on them all, and a few large ones would take most of that."""
+    """The cheapest cases. A mutant that never differs runs on them all, and a few large ones would dominate."""
     ordered = sorted(cases, key=lambda case: case.work)
     return ordered[: max(least, bisect_right(list(accumulate(case.work for case in ordered)), work))]
 

@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import select
 import signal
 
 from vlabs_integrity.sandbox.inside import frames
@@ -11,6 +12,7 @@ from vlabs_integrity.sandbox.inside.scripts import scratch_file
 
 # Away from the low numbers that programs close and reuse.
 _KEPT = _REQUESTS, _REPLIES, _INPUT, _OUTPUT = range(100, 104)
+_TOY = "def toy(a, s):\n    for i in range(len(a)):\n        if a[i] > 1: s += str(2 * i)\n    return [x for x in a], s"
 _exit, _read, _write = os._exit, os.read, os.write
 
 
@@ -31,6 +33,14 @@ def _read_exactly(size: int) -> bytes:
     return b"".join(parts)
 
 
+def rehearse() -> None:
+    """Run a toy job. The interpreter then has our code specialised, and a fork that has done so owns the pages it needs."""
+    job, call = Job(-1, -1), (marshal.dumps(([3, 1], "a"), 2), ())
+    spec = {"source": _TOY, "entry": "toy", "setup": "", "tests": "", "in_place": False, "traced": False}
+    marshal.loads(marshal.dumps(spec))
+    "".join([*job.load(spec, 1000, 0), *job.run([call] * 3, [1000] * 3, 0, 0)])
+
+
 def live(confinement: Confinement, requests: int, replies: int) -> None:
     """Never returns."""
     for old, new in zip((requests, replies, scratch_file(), scratch_file()), _KEPT, strict=True):
@@ -40,6 +50,9 @@ def live(confinement: Confinement, requests: int, replies: int) -> None:
         os.dup2(null, standard)
     confinement.enter()
     os.closerange(3, _KEPT.start)
+    # Only while there is nothing better to do: it moves the cost of copying pages out of the caller's wait.
+    if not select.select([_REQUESTS], [], [], 0)[0]:
+        rehearse()
     job = Job(_INPUT, _OUTPUT)
     while True:
         (size,) = frames.LENGTH.unpack(_read_exactly(frames.LENGTH.size))

@@ -20,6 +20,7 @@ MOST_ITEMS = 500_000
 _MOST_DEPTH = 60
 _MOST_TEXT = 1000
 _DECIMAL_BITS = 4096
+_SMALL = 1 << 62
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _FLOAT_NAMES = {"inf": "Infinity", "-inf": "-Infinity", "nan": "NaN"}
 _RAISE = opmap["RAISE_VARARGS"]
@@ -77,6 +78,9 @@ def _each(items: Any, depth: int) -> list[str]:
 
 
 def _list(items: Any, depth: int) -> str:
+    if 3 < len(items) < _room and {*map(type, items)} == {int} and -_SMALL < min(items) and max(items) < _SMALL:
+        _take(len(items))
+        return f"[{','.join(map(str, items))}]"
     return f"[{','.join(_each(items, depth))}]"
 
 

@@ -5,7 +5,7 @@ import marshal
 import random
 import sys
 from dataclasses import dataclass
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from vlabs_integrity.sandbox.inside.encode import encode
@@ -41,6 +41,7 @@ class FunctionProgram:
         self._code = code
         self.surroundings = surroundings
         self.scope: dict[str, Any] = {}
+        self._function: Any = None
         self.result: Any = UNKNOWN
         """What the last call returned."""
 
@@ -54,7 +55,8 @@ class FunctionProgram:
         for code in (self._code, around.setup) if around.setup_last else (around.setup, self._code):
             if code is not None:
                 exec(code, self.scope)
-        self.entry()
+        function = self.entry()
+        self._function = function if type(function) is FunctionType else None
         return DONE
 
     def entry(self) -> Any:
@@ -76,12 +78,13 @@ class FunctionProgram:
         elif around.seed is not None:
             random.seed(around.seed)
         packed, keywords = call
-        arguments = self.arguments(packed)
+        arguments = marshal.loads(packed) if type(packed) is bytes else self.arguments(packed)
+        function = self._function or self.entry()
         if keywords:
             named = dict(zip(keywords, arguments[-len(keywords) :], strict=True))
-            result = self.entry()(*arguments[: -len(keywords)], **named)
+            result = function(*arguments[: -len(keywords)], **named)
         else:
-            result = self.entry()(*arguments)
+            result = function(*arguments)
         if around.in_place:
             result = (result, arguments)
         if type(result) is type(expected) and type(result) in _COMPARABLE and _equals(result, expected):

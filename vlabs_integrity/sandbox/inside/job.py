@@ -141,7 +141,8 @@ class Job:
                 allow_depth(_DEEP)
                 outcome = attempt(budget, program.run, item)
                 allow_depth(_DEPTH)
-            spare = min(spare, steps.left())
+            if spare and (left := steps.left()) < spare:
+                spare = left
             yield outcome
 
     def observe(self, cases: list[tuple[int, Any]], filtered: bool, budget: int, seconds: float) -> Iterator[str]:

@@ -22,7 +22,7 @@ _set_recursion_limit = sys.setrecursionlimit
 
 def attempt(budget: int, action: Callable[..., str], *arguments: Any) -> str:
     """Run task code within a budget of steps, and give the text of what `action` returns, or of what stopped it."""
-    steps.grant(budget)
+    left = steps.grant(budget)
     try:
         text = action(*arguments)
     except MemoryError:
@@ -31,7 +31,7 @@ def attempt(budget: int, action: Callable[..., str], *arguments: Any) -> str:
         text = TOO_LARGE
     except BaseException as error:  # noqa: BLE001 - whatever task code raises is its outcome
         text = raised(error)
-    return text if steps.left() else OUT_OF_STEPS
+    return text if left() else OUT_OF_STEPS
 
 
 def allow_depth(depth: int) -> None:

@@ -13,6 +13,8 @@ from vlabs_integrity.sandbox.inside import child, frames
 from vlabs_integrity.sandbox.inside.confinement import Confinement
 from vlabs_integrity.sandbox.inside.runtime import prepare_runtime
 
+_REHEARSALS = 10
+
 
 class _Child(NamedTuple):
     pid: int
@@ -132,6 +134,8 @@ def serve(settings: dict[str, Any]) -> None:
     packages = prepare_runtime(settings["packages"], settings["paths"])
     confinement = Confinement(settings["confine"], settings["memory_mb"], packages)
     _send(frames.HELLO, 0, {"unconfined": confinement.obstacle, "python": sys.version_info[:2]})
+    for _ in range(_REHEARSALS):
+        child.rehearse()
     gc.collect()
     gc.freeze()
     _Server(confinement).run()

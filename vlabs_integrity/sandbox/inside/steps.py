@@ -6,6 +6,7 @@ A step is a loop turn or a call: about 50 ns. Instrumented code calls `__step__`
 
 import builtins
 import math
+from collections import deque
 from collections.abc import Callable
 from itertools import compress, islice, repeat
 from typing import Any
@@ -21,11 +22,12 @@ reached: set[int] = set()
 """The blocks of the reference that ran since this was last cleared."""
 
 
-def grant(count: int) -> None:
-    """Start a new budget."""
+def grant(count: int) -> Callable[[], int]:
+    """Start a new budget, and give a function that tells what is left of it."""
     global _budget
     _budget = repeat(True, count)
     _scope["__step__"] = _budget.__next__
+    return _budget.__length_hint__
 
 
 def left() -> int:
@@ -36,7 +38,8 @@ def left() -> int:
 def charge(count: int) -> None:
     """Take many steps at once."""
     if count >= left():
-        grant(0)
+        # Spent in place, since whoever granted it is watching this very object. It takes 2 ns a step.
+        deque(_budget, 0)
         raise StopIteration
     if count > 0:
         next(islice(_budget, count, count), None)

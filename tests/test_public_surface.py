@@ -1,0 +1,77 @@
+"""What is released must keep working. `public_surface.json` may gain entries, and never lose or change one."""
+
+import ast
+import dataclasses
+import inspect
+import json
+from pathlib import Path
+
+import pytest
+
+import vlabs_integrity
+from vlabs_integrity import formats, verifiers_adapter
+from vlabs_integrity.cli import commands
+from vlabs_integrity.cli.output import Exit
+from vlabs_integrity.model.reasons import Reason, SolutionReason
+from vlabs_integrity.model.reports import Basis, FindingKind, Oracle, Status, Verdict
+
+ROOT = Path(__file__).parents[1]
+MODULES = (vlabs_integrity, formats, verifiers_adapter)
+
+
+def v1_names():
+    """Read from the source, since importing verifiers takes seconds."""
+    tree = ast.parse((ROOT / "vlabs_integrity/verifiers_adapter/v1/__init__.py").read_text())
+    return next(
+        ast.literal_eval(n.value) for n in tree.body if isinstance(n, ast.Assign) and n.targets[0].id == "__all__"
+    )
+
+
+def parameters(function):
+    for place, item in enumerate(inspect.signature(function).parameters.values()):
+        kind = f"argument {place}" if item.kind is item.POSITIONAL_OR_KEYWORD else item.kind.name.lower()
+        yield f"{item.name}: {kind}" + ("" if item.default is item.empty else f" = {item.default!r}")
+
+
+def members(item):
+    if dataclasses.is_dataclass(item) and item.__name__ not in ("CodeTask", "Options"):
+        return [field.name for field in dataclasses.fields(item)]
+    return list(parameters(item)) if inspect.isfunction(item) or dataclasses.is_dataclass(item) else []
+
+
+def schema_fields(schema):
+    parts = {"": schema} | schema.get("$defs", {})
+    return [f"{name}.{field}".lstrip(".") for name, part in parts.items() for field in part.get("properties", ())]
+
+
+def current():
+    surface = {f"{m.__name__}.{name}": members(getattr(m, name)) for m in MODULES for name in m.__all__}
+    surface["v1"] = v1_names()
+    for name, command in commands.commands.items():
+        surface[f"command {name}"] = [flag for parameter in command.params for flag in parameter.opts]
+    surface["exit statuses"] = [f"{status.name} = {status.value}" for status in Exit]
+    for kind in (Status, Verdict, FindingKind, Basis, Oracle, Reason, SolutionReason):
+        surface[f"values of {kind.__name__}"] = [item.value for item in kind]
+    for file in sorted((ROOT / "docs/schemas").glob("*.json")):
+        surface[file.name] = schema_fields(json.loads(file.read_text()))
+    return surface
+
+
+PINNED = json.loads(Path(__file__).with_name("public_surface.json").read_text())
+
+
+@pytest.mark.parametrize("part", PINNED)
+def test_nothing_released_is_gone_or_changed(part):
+    assert set(PINNED[part]) <= set(current()[part])
+
+
+def test_nothing_is_public_by_accident():
+    assert current() == PINNED
+
+
+def test_the_reference_page_has_every_name_and_field():
+    page = (ROOT / "docs/reference.md").read_text()
+    names = [name for module in MODULES for name in module.__all__] + v1_names()
+    for kind in ("Options", "GameabilityReport", "CheckReport", "Finding", "Witness"):
+        names += [field.name for field in dataclasses.fields(getattr(vlabs_integrity, kind))]
+    assert [name for name in names if f"`{name}`" not in page and f"`{name}(" not in page] == []
