@@ -108,7 +108,8 @@ class Bench:
             return bool(expected.value.deliberate and expected.value.classes[0] in self.ground.expected_errors)
         if getattr(self.ground.comparison, "truth_only", False):
             return expected.returned
-        if self.ground.usual_results is not None and result_kind(expected) not in self.ground.usual_results:
+        usual = self.ground.usual_results
+        if usual is not None and result_kind(expected, case.input) not in usual:
             return False
         # An object that is not data can't be compared outside its process.
         is_data = '{"opaque"' not in expected or self.ground.comparison.same(expected.value, expected.value)

@@ -20,6 +20,7 @@ from vlabs_integrity.model.reports import Basis, Oracle
 from vlabs_integrity.model.spelling import is_spellable, spell
 from vlabs_integrity.model.task import CodeTask, stdin_tests
 from vlabs_integrity.programs.source import fingerprint, parsed, unix_lines
+from vlabs_integrity.programs.ties import with_ties_reversed
 from vlabs_integrity.sandbox.outcome import Outcome
 from vlabs_integrity.sandbox.reference import Case, Harvest, ReferenceRunner
 from vlabs_integrity.sandbox.runner import Runner, pack
@@ -44,10 +45,11 @@ def establish(task: CodeTask, options: Options) -> Bench:
             failures.append(failure)
             continue
         ground = _with_others(ground, runner, programs[place + 1 :])
+        agreeing = 1 + len(ground.other_references)
+        ground = _with_ties_left_open(ground)
         if trusted:
             notes = [f"The reference was passed over for one of the others: {first.detail}" for first in failures[:1]]
             return Bench(replace(ground, notes=(*ground.notes, *notes)), runner)
-        agreeing = 1 + len(ground.other_references)
         if agreeing >= _LEAST_CONSENSUS:
             note = f"Weaker evidence: there is no reference, and {agreeing} unverified solutions that agree stand in."
             return Bench(replace(ground, oracle=Oracle.CONSENSUS, notes=(*ground.notes, note)), runner)
@@ -238,3 +240,16 @@ def _with_others(ground: Ground, runner: ReferenceRunner, programs: list[str]) -
                         others.append(program)
                     runner.clock_decided |= other.clock_decided
     return replace(ground, other_references=tuple(others))
+
+
+def _with_ties_left_open(ground: Ground) -> Ground:
+    """If the tests pass with ties broken the other way too, that program has a say in which inputs count."""
+    is_open = ground.stage.entry is not None and not ground.task.generator and not ground.task.checker
+    other = with_ties_reversed(ground.reference, ground.task.prompt) if is_open else None
+    if other is None:
+        return ground
+    with Bench(ground) as judge, Runner(other, ground.stage, ground.options) as runner:
+        if failure_on_provided(judge, runner) is not None:
+            return ground
+    note = "Neither the prompt nor the tests say how ties are broken, so inputs on which that matters are left out."
+    return replace(ground, other_references=(*ground.other_references, other), notes=(*ground.notes, note))

@@ -43,7 +43,9 @@ def text_slot(seen: Sequence[str], context: Context) -> Slot:
 
 
 def _is_prose(slot: Slot) -> bool:
-    return isinstance(slot, Formed) and slot.name.endswith("' '")
+    """Words of letters with spaces between them."""
+    word = getattr(getattr(slot, "inner", None), "item", None)
+    return isinstance(word, Letters) and any(map(str.isalpha, word.alphabet)) and slot.fits("a a" if "a" in word.alphabet else "A A")
 
 
 def _speaks_of_words(context: Context) -> bool:
@@ -142,7 +144,7 @@ def _unseen_classes(present: set[str], context: Context) -> list[str]:
     """Characters that the tests lack, and that the prompt or the reference speaks of."""
     prose, calls = context.prose, context.code.calls
     extra = []
-    if prose.says("case|capital|string") or calls & {"lower", "upper", "isupper", "islower", "swapcase"}:
+    if prose.says("case|capital") or calls & {"lower", "upper", "isupper", "islower", "swapcase"}:
         extra += [_LOWER, _UPPER]
     if prose.says("digit|number|numeric") and calls & {"isdigit", "isalpha", "isalnum", "isnumeric"}:
         extra.append(_DIGITS)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from vlabs_integrity.inputs.functions.latitude import Context
 
 _CONVINCING = 8
+_SPANS = "interval|range|segment|start|chain|meeting"
 _POSITION_NAMES = re.compile(r"(?i)[kijnmlr]|index|idx|pos\w*|size|start|end|left|right|lo|low|hi|high|count|len\w*")
 _LOW_NAMES = re.compile(r"(?i)l|lo|low\w*|left|start\w*|begin|first|min\w*|i|from\w*")
 _HIGH_NAMES = re.compile(r"(?i)r|h|hi|high\w*|upper\w*|right|end\w*|stop|last|max\w*|j|to\w*")
@@ -57,10 +58,12 @@ def _within(column: Column, context: Context) -> Iterator[tuple[str, str, str]]:
         yield f"len({name}[i_])", "==", f"len({name}[0])"
         if is_grid or len({len(value) for value in column.values}) > 1:
             yield f"len({name}[i_])", "==", f"len({name})"
+    if column.all_are(list, tuple) and all(len(value) == 2 for value in column.values) and prose.says(_SPANS):
+        yield f"{name}[0]", "<=", f"{name}[1]"
     if column.has_rows():
         rows = [row for value in column.values for row in value]
         if all(len(row) == 2 and type(row[0]) is type(row[1]) is int for row in rows) and not is_grid:
-            if len(rows) >= 2 * _CONVINCING or prose.says("interval|range|segment|start|chain|meeting"):
+            if len(rows) >= 2 * _CONVINCING or prose.says(_SPANS):
                 yield from ((f"{name}[i_][0]", how, f"{name}[i_][1]") for how in ("<=", "<"))
             if prose.says("edge|graph|road|tree"):
                 yield f"{name}[i_][0]", "!=", f"{name}[i_][1]"

@@ -71,9 +71,10 @@ def lowest(seen: Sequence[Any], context: Context) -> float:
     prose, code, name, least = context.prose, context.code, context.name, min(seen)
     if least < 0 or context.is_wide:
         return -math.inf
-    is_positive = least > 0 and prose.says(_POSITIVE)
-    if is_positive or prose.says(_NOT_NEGATIVE):
-        return int(is_positive and not prose.says(_NOT_NEGATIVE))
+    if prose.says(_NOT_NEGATIVE):
+        return 0
+    if prose.says(_POSITIVE):
+        return int(least > 0)
     if context.is_well_tested:
         return 0 if least < 1 else 1
     if context.depth:

@@ -121,6 +121,7 @@ PROPERTIES = (
         _NEVER,
         _balanced,
     ),
+    Property("has its quotes in pairs", (str,), "{0}.count('\"') % 2 == 0", "quot", _NEVER),
     Property("has no leading zero", (str,), "not re.match('0.', {0})", "leading zero", _NEVER),
     Property(
         "is prime", (int,), _PRIME, "prime (?:number |modulus )?[a-z]\\b|is (?:a )?prime|given prime", 8, _next_prime

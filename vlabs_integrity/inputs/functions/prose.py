@@ -53,7 +53,7 @@ class Prose:
         match = re.search(rf"(?:length (?:of |is )?at least {count}\b|at least {count} {units})", self.text)
         word = match and (match[1] or match[2])
         least = _NUMBER_WORDS.get(word) or int(word) if word else 0
-        return max(least, self.says_of_input(r"non-? ?empty|not be empty|never (?:be )?empty"))
+        return max(least, int(self.says_of_input(r"non-? ?empty|not be empty|never (?:be )?empty")))
 
     def bounds(self, name: str) -> Iterator[tuple[str, int]]:
         """Limits in words, such as "n is less than 100" or "n, which is between 1 and 9"."""

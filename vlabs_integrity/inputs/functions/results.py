@@ -16,8 +16,10 @@ _MENTIONS = {
 }
 
 
-def result_kind(outcome: str) -> str:
-    """The kind of a result, from its encoded text."""
+def result_kind(outcome: str, given: object = -1) -> str:
+    """The kind of a result, from its encoded text. A negative number is a kind of its own unless its input has one."""
+    if outcome[:1] == "-" and outcome not in _KINDS and "-" not in repr(given):
+        return "negative"
     if outcome.startswith('{"'):
         tag = outcome[2 : outcome.index('"', 2)]
         return {"int": "number", "shape": "nodes"}.get(tag, tag)
@@ -30,6 +32,8 @@ def usual_results(provided: Sequence[str], prompt: str, reference: str) -> froze
     has_error_code = re.search(r"(?:return|=|else|,) *-1\b(?! *[,:\]])", re.sub(r"range\(.*", "", reference))
     if "minus one" in kinds or "number" in kinds:
         kinds |= {"number"} if has_error_code else {"number", "minus one"}
+    if any(outcome[:1] == "-" and outcome != "-1" for outcome in provided):
+        kinds.add("negative")
     if "nodes" in kinds:
         kinds.add("none")
     # Tests that only ever show "not found" say nothing about what a success looks like.

@@ -55,7 +55,7 @@ def _takes_anything(by_kind: dict[type, list[Any]], context: Context) -> bool:
     """Whether telling types apart is the task."""
     is_any = bool(re.search(r"\b(?:Any|object)\b", context.code.annotations.get(context.name, "")))
     checks_types = bool(context.code.calls & {"isinstance", "type"})
-    return context.depth == 1 and (is_any or (checks_types and int in by_kind and str in by_kind))
+    return context.depth == 1 and (is_any or (context.is_wide and checks_types and int in by_kind and str in by_kind))
 
 
 def _slot_of_kind(kind: type, seen: list[Any], context: Context) -> Slot:
