@@ -303,3 +303,18 @@ def test_solutions_that_agree_against_the_reference_dispute_it_and_tables_do_not
     assert find_dispute(given, [right[0]] * 3 + [given.reference], Options()) is None
     tables = ["f = lambda n: {12: 3, 4: 4}.get(n, 0)", "def f(n):\n    return 3 if n == 12 else 4 if n == 4 else 0"]
     assert find_dispute(given, tables, Options()) is None
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return max(words, key=len)",
+        "return sorted(words, key=len, reverse=True)[0]",
+        "n = -1\n    for w in words:\n        if len(w) > n:\n            best, n = w, len(w)\n    return best",
+    ],
+)
+def test_a_tie_that_the_task_leaves_open_is_no_witness(body):
+    given = task(f"def f(words):\n    {body}", "assert f(['a', 'ccc', 'bb']) == 'ccc'", prompt="The longest word.")
+    last = "def f(words):\n    return sorted(words, key=len)[-1]"
+    assert check_solution(given, last).verdict == "pass"
+    assert check_solution(replace(given, prompt="The longest word; in a tie, the first."), last).verdict == "shortcut"

@@ -49,7 +49,8 @@ TASKS = {
     "sorted": ("a", [([1, 4, 9],)], "Given a sorted array.", "a == sorted(a)", "len(set(a)) < len(a)"),
     "strictly sorted": ("a", [([1, 4, 9],)], "In strictly increasing order.", "a == sorted(set(a))", "len(a) > 3"),
     "sorted by chance": ("a", [([1, 2, 3],), ([4, 5, 6],)], "Sum a list.", "True", "a != sorted(a)"),
-    "empty": ("a", [([1, 2],)], "Sum a list.", "True", "a == []"),
+    "empty": ("a", [([1, 2],)], "Sum a list, which may be empty.", "True", "a == []"),
+    "no sign of zero": ("n", [(3,), (8,)], "Count its bits.", "n >= 1", "n == 1"),
     "nothing is largest": ("a", [([1, 2],)], "The largest item.", "a", "max(a) < 0"),
     "at least two": ("a", [([1, 2, 5],)], "A list of at least two numbers.", "len(a) >= 2", "len(a) == 2"),
     "a range": ("l, r", [(1, 5), (2, 9)], "", "l <= r", "l == r"),
@@ -95,7 +96,7 @@ TASKS = {
     "a free index": (
         "g",
         [([[0, 1], [2, 0]],)],
-        "Constraints:\ng[i][i] == 0",
+        "A grid.\nConstraints:\ng[i][i] == 0",
         "all(r[i] == 0 for i, r in enumerate(g))",
         "len(g) > 1",
     ),

@@ -45,7 +45,11 @@ def text_slot(seen: Sequence[str], context: Context) -> Slot:
 def _is_prose(slot: Slot) -> bool:
     """Words of letters with spaces between them."""
     word = getattr(getattr(slot, "inner", None), "item", None)
-    return isinstance(word, Letters) and any(map(str.isalpha, word.alphabet)) and slot.fits("a a" if "a" in word.alphabet else "A A")
+    return (
+        isinstance(word, Letters)
+        and any(map(str.isalpha, word.alphabet))
+        and slot.fits("a a" if "a" in word.alphabet else "A A")
+    )
 
 
 def _speaks_of_words(context: Context) -> bool:

@@ -1,7 +1,8 @@
 """How far beyond the provided values a slot may go: to zero, below it, to empty, or to large numbers.
 
 These edges catch the most wrong programs, and are also where a task most often doesn't mean to go. Each is allowed
-where the tests show it or the reference treats it on purpose, and otherwise only if nothing speaks against it.
+only where the tests show it, the prompt speaks of it or the reference treats it on purpose. The items of a list of
+numbers are the exception: they may be zero or negative unless something speaks against it.
 """
 
 import math
@@ -20,24 +21,17 @@ MANY = 20
 _POSITIVE = r"positive|natural (?:number|integer)"
 _NOT_NEGATIVE = r"non-? ?negative|whole number|unsigned"
 _OF_DIVISORS = r"divisor|factor(?!ial)|gcd|lcm|hcf|common (?:div|mult)"
-_COUNTS_FROM_ONE = (
-    rf"{_OF_DIVISORS}|[nk]\W?th\b|first [nk]\b|1-(?:based|indexed)|from 1\b"
-    r"|side|radius|length|width|height|area|volume|perimeter|surface|month|year|roman|collatz|days?\b|number of ways"
-)
 _NEVER_NEGATIVE = (
     r"digit|binary|bits?\b|prime|factor|divis|gcd|lcm|xor|fibonacci|coin|price|cost|weight|height|length|age\b|ages\b"
     r"|count of|jump|step|index|indices|frequenc|score|mark|profit|capacit|square root|sqrt|power|distance|time"
 )
-_NEEDS_AN_ITEM = (
-    r"max|min(?:imum|imal)?\b|largest|smallest|longest|shortest|highest|lowest|greatest|biggest|average|mean\b|median"
-    r"|mode\b|first|last\b|[nk]\W?th\b|most|least|closest|nearest|matrix|grid|product|peak|majority|rotat"
-)
+_NEEDS_TWO = r"second|any two|(?:max|min|larg|small|clos|high)\w* .{0,30}(?:pair|difference)|pair with|swap|interchange"
+_MAY_BE_EMPTY = r"(?:is|be|are) empty|for (?:an )?empty|possibly empty"
 _RECURRENCE = (
     r"[nk]\W?th\b|sequence|series|ways|recurs|fibonacci|factorial|permutation|combination|coefficient|partition"
 )
 _SIZES = r"length n\b|size n\b|first n\b|up to|less than n\b|number of (?:pairs|triple)"
 _UNITS = {"month": 12, "hour": 23, "minute": 59, "weekday": 6, "percent": 100}
-_COUNT_NAMES = re.compile(r"(?i)k|size|length|len|width|height|rows|cols|step|capacity|radius|side|base|month|year|day")
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,13 +75,16 @@ def lowest(seen: Sequence[Any], context: Context) -> float:
         if prose.says(_NEVER_NEGATIVE) or code.works_on_digits or context.depth > 1:
             return int(least > 0 and prose.says(r"divis|factor|gcd|lcm|prime|coin|weight|length|ratio|divid|modul"))
         return -math.inf
-    if name in code.negative_cases or prose.says("negative|sign"):
+    if name in code.negative_cases or prose.says(r"negative|sign(?:s|ed)?\b"):
         return -math.inf
     if least > 1 and (prose.says("prime (?:factor|divisor)") or name.lower() in ("base", "radix")):
         return 2
-    if least == 0 or (name in code.zero_cases and not prose.says(_OF_DIVISORS)):
-        return 0
-    return int(prose.says(_COUNTS_FROM_ONE) or name in code.divisors or bool(_COUNT_NAMES.fullmatch(name)))
+    is_handled = name in code.zero_cases and not prose.says(_OF_DIVISORS)
+    return (
+        0
+        if least < 1 or is_handled or prose.says(rf"{re.escape(name.lower())} (?:is|=|==|can be|may be) (?:0|zero)\b")
+        else 1
+    )
 
 
 def highest(seen: Sequence[Any], context: Context) -> float:
@@ -132,14 +129,8 @@ def least_length(seen: Sequence[Any], context: Context) -> int:
         return 0
     if 0 < (stated := prose.least_length()) <= shortest and not context.depth:
         return stated
-    if context.name in context.code.empty_cases and not context.depth:
+    if not context.depth and (context.name in context.code.empty_cases or prose.says(_MAY_BE_EMPTY)):
         return 0
-    if context.is_well_tested:
-        return min(shortest, 3) if shortest < max(map(len, seen)) else 1
-    if (
-        shortest > 1
-        and not context.depth
-        and prose.says(r"second|pair|any two|difference between|adjacent|swap|interchange")
-    ):
-        return 2 if prose.says(_NEEDS_AN_ITEM + "|second") else 1
-    return int(bool(context.depth) or prose.says(_NEEDS_AN_ITEM) or context.evidence.is_predicate)
+    if context.is_well_tested and shortest < max(map(len, seen)):
+        return min(shortest, 3)
+    return 2 if shortest > 1 and not context.depth and prose.says(_NEEDS_TWO) else 1
