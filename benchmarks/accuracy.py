@@ -142,6 +142,9 @@ def provenance(data: Path) -> dict:
         "source_changed_since_commit": bool(git("status", "--porcelain", "--", "../vlabs_integrity")),
         "python": platform.python_version(),
         "options": asdict(Options()),
+        "solutions_from": sorted(
+            {row["origin"] for file in files if "-solutions" in file.name for row in read_rows(file)}
+        ),
         "data_sha256": {str(file.relative_to(data)): hashlib.sha256(file.read_bytes()).hexdigest() for file in files},
     }
 

@@ -34,7 +34,7 @@ def _read_exactly(size: int) -> bytes:
 
 
 def rehearse() -> None:
-    """Run a toy job. The interpreter then has our code specialised, and a fork that has done so owns the pages it needs."""
+    """Run a toy job. The interpreter then has our code specialised, and a fork then owns the pages it needs."""
     job, call = Job(-1, -1), (marshal.dumps(([3, 1], "a"), 2), ())
     spec = {"source": _TOY, "entry": "toy", "setup": "", "tests": "", "in_place": False, "traced": False}
     marshal.loads(marshal.dumps(spec))

@@ -78,7 +78,7 @@ def _each(items: Any, depth: int) -> list[str]:
 
 
 def _list(items: Any, depth: int) -> str:
-    if 3 < len(items) < _room and {*map(type, items)} == {int} and -_SMALL < min(items) and max(items) < _SMALL:
+    if 3 < len(items) < _room and {*map(type, items)} == {int} and min(items) > -_SMALL and max(items) < _SMALL:
         _take(len(items))
         return f"[{','.join(map(str, items))}]"
     return f"[{','.join(_each(items, depth))}]"
