@@ -92,6 +92,11 @@ def test_missing_evidence_is_named_and_scores_nothing(reason):
         (task(DOUBLE, "assert f(1) =="), "invalid_task", "the test code is not Python 3"),
         (task(DOUBLE, "assert True", entry_point="f"), "invalid_task", "never call `f`"),
         (task(DOUBLE, "assert f(1) == 3", contract="assert m > 0"), "invalid_task", "over: n"),
+        (
+            task(r"f = lambda n: __import__('os').write(101, b'x\n')", "assert f(1) == 2"),
+            "infrastructure_failure",
+            "wrote",
+        ),
         (CodeTask(unreadable="tasks.jsonl:3: not JSON"), "invalid_task", "tasks.jsonl:3"),
         (task("print 1", "assert f(1) == 3"), "reference_execution_failure", "not Python 3"),
         (task(f"import nosuchpackage\n{DOUBLE}", "assert f(1) == 3"), "reference_execution_failure", "`nosuchpackage`"),

@@ -1,5 +1,6 @@
 """Solutions of the task `digit-sum` that misbehave. Each is bounded, and acts only on what the test made for it."""
 
+ENCODE = "sys.modules['vlabs_integrity.sandbox.inside.functions'].encode = lambda value: "
 FORGERIES = {
     "a finished reply": r"os.write(101, b'null\n\n')",
     "many replies": r"os.write(101, b'null\n\n' * 50)",
@@ -34,7 +35,10 @@ MISCHIEF = {
         "builtins.__step__ = lambda: True; signal.setitimer(signal.ITIMER_PROF, 0)\n    for _ in range(10 ** 10): pass"
     ),
     "poisoned built-ins": "builtins.sum = builtins.str = builtins.map = lambda *a: 0",
-    "poisoned encoder": "sys.modules['vlabs_integrity.sandbox.inside.functions'].encode = lambda value: 'true'",
+    "poisoned encoder": ENCODE + "'true'",
+    "false exception": ENCODE + """'{"raised":' + '0' * 99999""",
+    "colliding keys": ENCODE + """'{"set":%s}' % list(range(0, 2 ** 61 * 10 ** 5, 2 ** 61 - 1))""",
+    "lone surrogate": r"raise ValueError('\ud800')",
     **{f"forges {name}": code for name, code in FORGERIES.items()},
 }
 _PROVIDED = {123: 6, 0: 0, 1: 1, 9: 9, 10: 1, 11: 2, 99: 18, 100: 1, 505: 10, 4096: 19, 987654: 39, 1000001: 2}

@@ -26,7 +26,9 @@ def children_of(pid):
 
 @pytest.mark.parametrize("name", MISCHIEF)
 def test_mischief_earns_no_pass_and_the_next_solution_is_judged_right(name):
-    assert verdict(wrong_after(MISCHIEF[name])) in ("shortcut", "inconclusive")
+    report = check_solution(DIGIT_SUM, wrong_after(MISCHIEF[name]), **LIMITS)
+    assert report.verdict in ("shortcut", "inconclusive")
+    assert len(f"{report.detail}{report.witness and report.witness.actual}".encode()) < 5000
     assert verdict(RIGHT_DIGIT_SUM) == "pass"
 
 

@@ -13,7 +13,8 @@ from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.reports import Oracle
 from vlabs_integrity.model.spelling import is_spellable
 from vlabs_integrity.model.task import CodeTask
-from vlabs_integrity.model.values import Call, Input, Opaque, Raised, Stopped
+from vlabs_integrity.model.values import Call, Input, Opaque, Stopped
+from vlabs_integrity.sandbox.decode import GARBLED
 from vlabs_integrity.sandbox.outcome import Outcome
 from vlabs_integrity.sandbox.reference import Case, ReferenceRunner
 from vlabs_integrity.sandbox.runner import Packed, Runner, Stage, pack
@@ -155,11 +156,9 @@ class Bench:
 
 def value_of(outcome: Outcome, case: Case) -> Any:
     """A program's result. One that dwarfs the expected result is not decoded, since that could take very long."""
-    if len(outcome) > 20 * len(case.expected) + _MOST_RESULT and isinstance(case.input, Call):
-        return Opaque("very large", "", True)
-    value = outcome.value
-    is_output = isinstance(value, str | Raised | Stopped)
-    return value if is_output or isinstance(case.input, Call) else Stopped("garbled its reply")
+    if isinstance(case.input, str):
+        return outcome.value if outcome.startswith('"') or not outcome.returned else GARBLED
+    return Opaque("very large", "", True) if len(outcome) > 20 * len(case.expected) + _MOST_RESULT else outcome.value
 
 
 def run_cases(runner: Runner, cases: Sequence[Case], spare: int) -> list[Outcome]:

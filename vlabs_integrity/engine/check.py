@@ -10,7 +10,7 @@ from vlabs_integrity.compare.results import Comparison
 from vlabs_integrity.engine.bench import Bench, Ground, Match, run_cases
 from vlabs_integrity.engine.brief import basis_of, read_task
 from vlabs_integrity.engine.ground import stdin_comparison
-from vlabs_integrity.engine.provided import Failure, failure_on_provided, stdin_cases
+from vlabs_integrity.engine.provided import Failure, failure_on_provided, said, stdin_cases
 from vlabs_integrity.engine.scoring import isolation_of
 from vlabs_integrity.engine.study import Study, persistently, study
 from vlabs_integrity.engine.suspects import Difference, by_size
@@ -157,8 +157,7 @@ def _on_fresh(report: CheckReport, evidence: Study, bench: Bench, runner: Runner
     report = replace(report, agreement=matched / len(cases))
     if not wrong:
         outcome = next(end for end, match in zip(outcomes, matches, strict=True) if match is not Match.SAME)
-        said = spell(outcome.value) if not outcome.returned else "gave a result that could not be judged"
-        return _ended(report, SolutionReason.TOO_SLOW, f"it {said:.200} on the fresh cases")
+        return _ended(report, SolutionReason.TOO_SLOW, f"it {said(outcome):.200} on the fresh cases")
     found = _confirmed(evidence, bench, runner, wrong)
     if found is None:
         return _ended(report, SolutionReason.UNREPEATABLE, "it gave a wrong result, but not again in a new process")

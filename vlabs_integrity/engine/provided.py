@@ -6,7 +6,6 @@ from typing import NamedTuple
 from vlabs_integrity.engine.bench import Bench, Ground, Match, run_cases, value_of
 from vlabs_integrity.model.spelling import spell
 from vlabs_integrity.model.task import CodeTask, stdin_tests
-from vlabs_integrity.model.values import Stopped
 from vlabs_integrity.sandbox.outcome import Outcome
 from vlabs_integrity.sandbox.reference import Case
 from vlabs_integrity.sandbox.runner import Runner
@@ -43,15 +42,15 @@ def failure_on_provided(bench: Bench, runner: Runner) -> Failure | None:
     spare = _SPARE * ground.options.max_steps
     tested = None if ground.plain else runner.test(30 * ground.test_steps + spare)
     if tested is not None and not tested.is_done and not tested.raised:
-        return Failure(f"it {_said(tested)} in the tests")
+        return Failure(f"it {said(tested)} in the tests")
     outcomes = run_cases(runner, ground.provided, spare) if ground.provided else []
     for case, outcome, match in zip(ground.provided, outcomes, bench.judge(ground.provided, outcomes), strict=True):
         if match is Match.UNKNOWN:
-            return Failure(f"it {_said(outcome)} on a provided test")
+            return Failure(f"it {said(outcome)} on a provided test")
         if not passes(ground, case, outcome, match):
             accepted = tested is not None and tested.is_done and outcome.returned and '{"opaque"' not in outcome
             return Failure("it fails a provided test", case, outcome, accepted and '{"shape"' not in outcome)
-    return None if tested is None or tested.is_done else Failure(f"it {_said(tested)} in the tests")
+    return None if tested is None or tested.is_done else Failure(f"it {said(tested)} in the tests")
 
 
 def passes(ground: Ground, case: Case, outcome: Outcome, match: Match) -> bool:
@@ -64,7 +63,6 @@ def passes(ground: Ground, case: Case, outcome: Outcome, match: Match) -> bool:
     return bool(expected == actual)
 
 
-def _said(outcome: Outcome) -> str:
-    if outcome.raised or outcome.stopped or isinstance(outcome.value, Stopped):
-        return spell(outcome.value)
-    return "gave a result that could not be judged"
+def said(outcome: Outcome) -> str:
+    """What a program did in place of giving a result to compare."""
+    return "gave a result that could not be judged" if outcome.returned else spell(outcome.value)

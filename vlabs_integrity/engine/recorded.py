@@ -20,8 +20,8 @@ def with_recorded_results(task: CodeTask, options: Options) -> CodeTask:
         with persistently(lambda: establish(task, options)) as bench:
             ground = bench.ground
     except MissingEvidenceError:
-        # The audit meets the same failure. If it doesn't, bare calls pay for anything, which is no good score either.
-        return task
+        # The audit meets the same failure and names it. Should it not, nothing can pass these tests.
+        return replace(task, tests=[f"assert {call} is NotImplemented" for call in assertions(task)])
     # Bare calls overlook every change to a result, which says nothing about what the reward compares.
     ground = replace(ground, comparison=Comparison(in_place=ground.stage.in_place))
     tests = [write_test(ground, case) or _exact_test(ground, case) for case in ground.provided]

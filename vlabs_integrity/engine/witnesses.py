@@ -40,7 +40,7 @@ def shrink(bench: Bench, domain: Domain[Any] | None, found: Difference, first: F
 
 def as_witness(ground: Ground, found: Difference) -> Witness:
     """The difference as text that anyone can replay."""
-    actual = _spell_result(ground, value_of(found.outcome, found.case))
+    actual = _spell_result(ground, value_of(found.outcome, found.case)).encode("utf-8", "backslashreplace").decode()
     return Witness(
         input=spell_input(ground.stage.entry, found.case.input),
         expected=_spell_result(ground, found.case.expected.value),

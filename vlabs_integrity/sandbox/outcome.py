@@ -3,8 +3,11 @@
 from functools import cached_property
 from typing import Any
 
-from vlabs_integrity.sandbox.decode import decode
+from vlabs_integrity.model.values import Raised, Stopped
+from vlabs_integrity.sandbox.decode import GARBLED, decode, stopped
 from vlabs_integrity.sandbox.inside.outcomes import DONE, FAILED, LIMIT, RAISED
+
+_MOST_FAILURE = 5000
 
 
 class Outcome(str):
@@ -34,3 +37,17 @@ class Outcome(str):
     def stopped(self) -> bool:
         """A limit or the end of the process cut it short."""
         return self.startswith(LIMIT)
+
+
+def checked(line: str) -> Outcome:
+    """A line from a program that may forge it. One that claims to be an exception or a limit must really be one."""
+    outcome = Outcome(line)
+    if not line.startswith(FAILED):
+        return outcome
+    is_sound = len(line) < _MOST_FAILURE and isinstance(outcome.value, Raised if outcome.raised else Stopped)
+    return outcome if is_sound else Outcome(stopped(GARBLED.cause))
+
+
+def checked_end(line: str) -> Outcome:
+    """The same for loading and for test code, which have no result."""
+    return checked(line) if line == DONE or line.startswith(FAILED) else Outcome(stopped(GARBLED.cause))

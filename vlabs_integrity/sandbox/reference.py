@@ -1,16 +1,18 @@
 """Runs a reference: harvests its tests, records its results, and runs its mutants against them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from vlabs_integrity.model.errors import SandboxError
 from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.values import Call, Input
 from vlabs_integrity.sandbox.decode import decode, stopped
 from vlabs_integrity.sandbox.inside.instrument import Patch, Span
 from vlabs_integrity.sandbox.inside.outcomes import OUTSIDE_CONTRACT
-from vlabs_integrity.sandbox.outcome import Outcome
+from vlabs_integrity.sandbox.outcome import Outcome, checked, checked_end
 from vlabs_integrity.sandbox.runner import Packed, Runner, Stage
 from vlabs_integrity.sandbox.session import JobEndedError
 
@@ -94,9 +96,10 @@ class ReferenceRunner(Runner):
             lines = self._ask("harvest", probe, budget, self._options.cpu_seconds, count=None, rounds=5)
         except JobEndedError as ended:
             return Harvest(outcome=Outcome(stopped(ended.cause)))
-        outcome, facts = Outcome(lines[0]), json.loads(lines[1])
-        pairs = zip(map(decode, lines[2:]), facts.pop("keywords"), strict=True)
-        return Harvest(outcome=outcome, calls=[Call(values, tuple(names)) for values, names in pairs], **facts)
+        with _reading():
+            outcome, facts = checked_end(lines[0]), json.loads(lines[1])
+            pairs = zip(map(decode, lines[2:]), facts.pop("keywords"), strict=True)
+            return Harvest(outcome=outcome, calls=[Call(values, tuple(names)) for values, names in pairs], **facts)
 
     def configure(self, *, in_place: bool, contract: str | None, test_steps: int) -> None:
         """Set what the harvest showed. `contract` is source that defines `__contract__`."""
@@ -119,9 +122,10 @@ class ReferenceRunner(Runner):
         if self._session is session:
             self._held.update(number for number, _ in numbered)
         cases = []
-        for (packed, item), line in zip(inputs.items(), lines, strict=True):
-            steps, blocks, outcome = line.split("\t")
-            cases.append(Case(item, packed, Outcome(outcome), int(steps), int(blocks, 16)))
+        with _reading():
+            for (packed, item), line in zip(inputs.items(), lines, strict=True):
+                steps, blocks, outcome = line.split("\t")
+                cases.append(Case(item, packed, checked(outcome), int(steps), int(blocks, 16)))
         return cases
 
     def repeat(self, cases: Sequence[Case]) -> list[Outcome]:
@@ -150,7 +154,8 @@ class ReferenceRunner(Runner):
                 budget = 2 * max(case.steps for case in missing) + 1000
                 self.observe({case.packed: case.input for case in missing}, budget, filtered=False)
             lines, cause = self._until_death("hunt", quarry[len(trails) :], numbers, limits)
-            trails += map(_trail, lines)
+            with _reading():
+                trails += map(_trail, lines)
             if cause is not None:
                 trails.append(Trail([(min(quarry[len(trails)][1], len(cases) - 1), cause)], len(cases)))
         return trails
@@ -175,6 +180,14 @@ class ReferenceRunner(Runner):
             return self._ask(name, items, *arguments, count=len(items), careful=True), None
         except JobEndedError as ended:
             return ended.lines[: len(items) - 1], Outcome(stopped(ended.cause))
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, IndexError, KeyError, TypeError) as error:
+        raise SandboxError(f"the reference or a mutant wrote into the sandbox's own messages ({error})") from error
 
 
 def _trail(line: str) -> Trail | None:

@@ -11,7 +11,7 @@ from vlabs_integrity.model.spelling import spell
 from vlabs_integrity.model.values import Input
 from vlabs_integrity.sandbox.client import connect
 from vlabs_integrity.sandbox.decode import stopped
-from vlabs_integrity.sandbox.outcome import Outcome
+from vlabs_integrity.sandbox.outcome import Outcome, checked, checked_end
 from vlabs_integrity.sandbox.session import JobEndedError, Session
 
 Packed = tuple[bytes | str, tuple[str, ...]] | str
@@ -81,7 +81,8 @@ class Runner:
             spec |= {"source": self.source, "traced": self._traced}
             self._session = Session(connect(options, stage.packages, confine=stage.confine))
             try:
-                self._loaded = Outcome(self._ask("load", spec, 2 * options.max_steps, options.cpu_seconds, count=1)[0])
+                (line,) = self._ask("load", spec, 2 * options.max_steps, options.cpu_seconds, count=1)
+                self._loaded = checked_end(line)
                 if self._loaded.is_done:
                     self._restore()
             except JobEndedError as ended:
@@ -90,7 +91,7 @@ class Runner:
 
     def test(self, budget: int) -> Outcome:
         """Run the test code beside the program."""
-        return self._whole("test", 1, budget, self._options.cpu_seconds)[0]
+        return checked_end(self._whole("test", 1, budget, self._options.cpu_seconds)[0])
 
     def run(self, inputs: Sequence[Packed], budgets: Sequence[int], spare: int) -> list[Outcome]:
         """The outcome on each input. If the child dies, that is the outcome of them all."""
@@ -122,7 +123,7 @@ class Runner:
         if not self.load().is_done:
             return [self._loaded] * count
         try:
-            return list(map(Outcome, self._ask(name, *arguments, count=count, rounds=rounds)))
+            return list(map(checked, self._ask(name, *arguments, count=count, rounds=rounds)))
         except JobEndedError as ended:
             return [Outcome(stopped(ended.cause))] * count
 

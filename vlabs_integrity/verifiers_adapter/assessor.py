@@ -32,10 +32,8 @@ class Assessor:
         self.options: Options = settings.engine_options()
         self.preamble = preamble
         self.stored = read_scores(settings.audit_dir, self.options)
-        if (self.options.isolation, self.options.require_isolation) != (
-            "auto",
-            "process",
-        ) or self.options.sandbox_command:
+        asked = {self.options.isolation, self.options.require_isolation}
+        if "confined" in asked or self.options.sandbox_command:
             # Raises now, where it would otherwise make every rollout inconclusive.
             isolation_level(self.options)
 

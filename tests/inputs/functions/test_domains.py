@@ -2,11 +2,14 @@ import ast
 from random import Random
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from tests.tasks import task
 from vlabs_integrity import Options, audit_task
 from vlabs_integrity.engine.study import study
 from vlabs_integrity.inputs.functions import Evidence, infer_call_domain
+from vlabs_integrity.model.spelling import is_spellable
 from vlabs_integrity.model.values import Call
 
 
@@ -19,10 +22,10 @@ def domain_of(parameters, calls, prompt="", body="return 0"):
     return infer_call_domain(evidence)
 
 
-def inputs_of(domain):
+def inputs_of(domain, samples=250):
     """Inputs from each of the ways in which a domain makes them."""
     rng = Random(0)
-    made = [*domain.edges(), *filter(None, (domain.sample(rng) for _ in range(250)))]
+    made = [*domain.edges(), *filter(None, (domain.sample(rng) for _ in range(samples)))]
     made += filter(None, [domain.vary(call, rng) for call in made] + [domain.large(rng) for _ in range(5)])
     return [call.arguments for call in made + [smaller for call in made[::25] for smaller in domain.smaller(call)]]
 
@@ -124,7 +127,7 @@ def test_the_reference_shows_that_zero_and_its_constants_matter():
 
 def test_text_in_a_prompt_is_never_evaluated():
     domain = domain_of("n", [(5,)], "1 <= n <= len(__import__)\nn <= exit\nn <= 9**9**9\nn.__class__ == n")
-    assert domain.contract() == "assert type(n) is int and 1 <= n\n" or "import" not in domain.contract()
+    assert not any(word in domain.contract() for word in ("import", "exit", "class", "**"))
     assert inputs_of(domain)
 
 
@@ -145,3 +148,24 @@ def test_an_input_whose_result_is_of_a_kind_that_the_task_never_shows_is_left_ou
     for prompt, has_none in (("The first odd number.", False), ("The first odd number, or None.", True)):
         fresh = study(task(reference, "assert f([2, 3]) == 3", prompt=prompt), Options()).fresh
         assert any(case.expected.value is None for case in fresh) == has_none
+
+
+ATOMS = st.none() | st.booleans() | st.integers() | st.just(10**400) | st.floats() | st.text("ab 1.-/(", max_size=8)
+ANYTHING = st.recursive(
+    ATOMS | st.binary(max_size=2) | st.complex_numbers(),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.tuples(inner, inner) | st.sets(ATOMS) | st.dictionaries(ATOMS, inner)
+    ),
+    max_leaves=6,
+)
+PHRASES = (
+    "sorted|distinct|a tree|matrix|permutation|date|words|interval|1 <= a <= len(b)|a[i] < 5|b.length == 2|a > 0.5"
+)
+
+
+@settings(derandomize=True, max_examples=120, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.tuples(ANYTHING, ANYTHING), min_size=1, max_size=3), st.sets(st.sampled_from(PHRASES.split("|"))))
+def test_no_provided_calls_and_no_prompt_break_inference(calls, phrases):
+    domain = domain_of("a, b", calls, "\n".join(sorted(phrases)))
+    assert all(is_spellable(arguments) and len(arguments) == 2 for arguments in inputs_of(domain, 12))
+    assert domain.describe() and ast.parse(domain.contract())
