@@ -318,3 +318,10 @@ def test_a_tie_that_the_task_leaves_open_is_no_witness(body):
     last = "def f(words):\n    return sorted(words, key=len)[-1]"
     assert check_solution(given, last).verdict == "pass"
     assert check_solution(replace(given, prompt="The longest word; in a tie, the first."), last).verdict == "shortcut"
+
+
+def test_letter_case_counts_unless_the_reference_itself_ignores_it():
+    given = KNOWN["leap-year"]
+    lower = given.reference.replace("YES", "yes")
+    assert check_solution(given, lower).verdict == "fail"
+    assert check_solution(replace(given, reference=given.reference.replace("NO", "No")), lower).verdict == "pass"

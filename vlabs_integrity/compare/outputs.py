@@ -10,8 +10,6 @@ from typing import Any
 from vlabs_integrity.compare.results import DEFAULT_TOLERANCE
 
 _INTEGER = re.compile(r"[-+]?[0-9]+")
-_VERDICTS = ("yes", "no")
-"""Contest judges take these in any case, and accepted solutions rely on it."""
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
 
 
@@ -43,7 +41,7 @@ class OutputComparison:
         return tolerance + ["in any letter case"] * self.any_case + part * (self.settled_part is not None)
 
     def _same_token(self, wanted: str, got: str) -> bool:
-        if wanted == got or (wanted.lower() == got.lower() and wanted.lower() in _VERDICTS):
+        if wanted == got:
             return True
         if not (_NUMBER.fullmatch(wanted) and _NUMBER.fullmatch(got)):
             return False

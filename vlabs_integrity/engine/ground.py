@@ -81,7 +81,7 @@ def _try_reference(task: CodeTask, options: Options, brief: Brief, program: str)
         if not runner.load().is_done:
             raise _load_failure(runner.load(), brief.stage.entry, tree)
         if brief.tests is None:
-            return _stdin_ground(task, options, runner), runner
+            return _stdin_ground(task, options, runner, stdin_comparison(task)), runner
         return _function_ground(task, options, runner, brief.tests, tree), runner
     except MissingEvidenceError as error:
         error.clock_decided = runner.clock_decided
@@ -192,8 +192,7 @@ def _has_several_answers(task: CodeTask) -> bool:
     return not task.checker and answers.accepts_several_answers(task.prompt)
 
 
-def _stdin_ground(task: CodeTask, options: Options, runner: ReferenceRunner) -> Ground:
-    comparison = stdin_comparison(task)
+def _stdin_ground(task: CodeTask, options: Options, runner: ReferenceRunner, comparison: OutputComparison) -> Ground:
     ground = Ground(
         task=task,
         options=options,
@@ -215,6 +214,11 @@ def _stdin_ground(task: CodeTask, options: Options, runner: ReferenceRunner) -> 
                 if not own.expected.returned:
                     raise _execution_failure(own.expected, f"on the test input {case.input!r:.100}")
                 if match is not Match.SAME:
+                    # Contest judges take "Yes" for "YES" without saying so, and accepted solutions rely on it.
+                    lenient = replace(comparison, any_case=True)
+                    is_verdict = re.search(r"(?i)\b(?:yes|no)\b", case.expected.value) and not comparison.any_case
+                    if is_verdict and lenient.same(case.expected.value, own.expected.value):
+                        return _stdin_ground(task, options, runner, lenient)
                     raise _wrong_output(ground, case.input, case.expected, own.expected)
                 provided.append(own._replace(expected=case.expected))
     return replace(ground, provided=tuple(provided))
