@@ -186,7 +186,7 @@ class ReferenceRunner(Runner):
 def _reading() -> Iterator[None]:
     try:
         yield
-    except (ValueError, IndexError, KeyError, TypeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise SandboxError(f"the reference or a mutant wrote into the sandbox's own messages ({error})") from error
 
 
