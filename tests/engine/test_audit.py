@@ -223,3 +223,11 @@ def test_a_report_is_the_same_under_any_hash_seed():
     }
     assert len(outputs) == 1
     assert b"'auditable': True" in outputs.pop()
+
+
+def test_setup_that_needs_the_programs_own_class_runs_after_it():
+    reference = (
+        "class Box:\n    def __init__(self, size):\n        self.size = size\ndef f(box, n):\n    return box.size + n"
+    )
+    report = audit_task(task(reference, "assert f(box, 1) == 4", "assert f(box, 5) == 8", setup="box = Box(3)"))
+    assert (report.auditable, report.n_diverged) == (True, 0)

@@ -19,7 +19,7 @@ _ROUNDS = 12
 _LARGE = 8
 _FIRST_SHARE = 0.55
 _KEPT_FOR_MUTANTS = 0.06
-_EXTRA_SHARE = 0.5
+_EXTRA_SHARE = 0.3
 
 
 def infer_domain(ground: Ground) -> Domain[Any]:

@@ -13,7 +13,7 @@ from vlabs_integrity.model.spelling import spell, spell_input
 from vlabs_integrity.sandbox.reference import Case
 
 _MOST_ROUNDS = 25
-_CANDIDATES = 40
+_CANDIDATES = 30
 _MOST_ACTUAL = 4000
 
 FirstDifference = Callable[[Sequence[Case]], Difference | None]

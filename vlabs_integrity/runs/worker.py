@@ -1,5 +1,6 @@
 """The main loop of a local worker process."""
 
+import gc
 import os
 import sys
 import threading
@@ -17,6 +18,8 @@ def serve(channel: int, lifeline: int) -> None:
         os.set_inheritable(descriptor, False)
     threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
     parent = Connection(channel)
+    # A job makes many short-lived objects and few cycles, so frequent collections would find nothing.
+    gc.set_threshold(50_000)
 
     def say_why(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         sys.__excepthook__(kind, error, trace)

@@ -170,7 +170,7 @@ class ReferenceRunner(Runner):
         return outcomes
 
     def _seconds(self, steps: int) -> float:
-        return min(self._options.cpu_seconds, self._options.cpu_seconds / 10 + steps * _SECONDS_PER_STEP)
+        return min(self._options.cpu_seconds, self._options.cpu_seconds / 20 + steps * _SECONDS_PER_STEP)
 
     def _until_death(self, name: str, items: Sequence[object], *arguments: object) -> tuple[list[str], Outcome | None]:
         """The lines of the items that were done and, if the next one ended the child, its outcome."""

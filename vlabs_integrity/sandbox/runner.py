@@ -17,7 +17,7 @@ from vlabs_integrity.sandbox.session import JobEndedError, Session
 Packed = tuple[bytes | str, tuple[str, ...]] | str
 """An input as it travels. It also serves as the input's identity."""
 
-_MOST_DEATHS = 2
+_MOST_DEATHS = 1
 _STEPS_PER_ROUND = 100_000_000
 """A task whose budgets add up to this many steps gets its CPU time once more."""
 

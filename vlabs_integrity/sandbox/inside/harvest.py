@@ -1,16 +1,21 @@
 """Learns from the provided tests by running them: which calls they make, and which changes they overlook."""
 
+import contextlib
 import copy
 import inspect
+import marshal
 from collections.abc import Callable
 from typing import Any
 
+from vlabs_integrity.sandbox.inside import steps
 from vlabs_integrity.sandbox.inside.encode import TooLargeError, encode
 from vlabs_integrity.sandbox.inside.functions import FunctionProgram
+from vlabs_integrity.sandbox.inside.hunt import Known
 from vlabs_integrity.sandbox.inside.outcomes import DONE, attempt
 from vlabs_integrity.sandbox.inside.suite import Suite
 
 _MOST_CALLS = 400
+_SLOW = 5000
 _TOLERANCES = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
 
 
@@ -22,6 +27,8 @@ class Recorder:
         self.changes_arguments = False
         self.complete = True
         """Whether every call was noted."""
+        self.slow: dict[Any, Known] = {}
+        """What the slow calls gave, so that they needn't be made again."""
 
     def __call__(self, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         values = (*arguments, *keywords.values())
@@ -30,9 +37,15 @@ class Recorder:
             self.complete = False
         else:
             self.calls[before, tuple(keywords)] = None
+        steps.reached.clear()
+        had = steps.left()
         result = function(*arguments, **keywords)
         if before is not None and not self.changes_arguments:
             self.changes_arguments = _snapshot(values) != before
+            if had - steps.left() > _SLOW and type(result) in (int, bool, float, str):
+                with contextlib.suppress(ValueError):
+                    item = (marshal.dumps(values, 2), tuple(keywords))
+                    self.slow[item] = Known(item, encode(result), result, had - steps.left(), frozenset(steps.reached))
         return result
 
 

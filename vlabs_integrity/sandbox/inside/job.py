@@ -50,12 +50,14 @@ class Job:
     def __init__(self, input_file: int, output_file: int) -> None:
         self._files = input_file, output_file
         self._known: dict[int, Known] = {}
+        self._slow_calls: dict[Any, Known] = {}
         self._helpers: dict[str, FunctionProgram] = {}
         self._compiled: dict[Patch | str, tuple[CodeType, int]] = {}
 
     def load(self, spec: dict[str, Any], budget: int, seconds: float) -> Iterator[str]:
         """Compile the program and run its top level."""
         self._spec = spec
+        steps.reached.clear()
         _clock(seconds)
         allow_depth(_DEPTH)
         outcome = attempt(budget, self._load)
@@ -63,6 +65,7 @@ class Job:
             self._surroundings.setup_last = True
             outcome = attempt(budget, self._program.load)
         self._load_steps = budget - steps.left()
+        self._reached_by_loading = frozenset(steps.reached)
         if outcome == DONE and self._streams is None:
             keeps_state = self._tree.keeps_state or "global " in spec["source"]
             self._surroundings.reload = keeps_state and self._load_steps < _CHEAP_LOAD
@@ -83,7 +86,6 @@ class Job:
         if spec["tests"]:
             self._suite = Suite(spec["tests"], spec["entry"], spec["tolerance"])
         outcome: str = self._program.load()
-        self._reached_by_loading = frozenset(steps.reached)
         return outcome
 
     def _make(self, code: CodeType) -> FunctionProgram | ScriptProgram:
@@ -106,6 +108,8 @@ class Job:
         recorder = Recorder()
         outcome = attempt(budget, self._suite.run, self._program, recorder)
         self._test_steps = budget - steps.left()
+        if self._results_stay and not self._surroundings.reload and not recorder.changes_arguments:
+            self._slow_calls = recorder.slow
         facts = {
             "steps": self._test_steps,
             "parameters": parameters_of(self._program),
@@ -147,7 +151,6 @@ class Job:
 
     def observe(self, cases: list[tuple[int, Any]], filtered: bool, budget: int, seconds: float) -> Iterator[str]:
         """Run the reference, remember each case under its number, and give "steps, blocks, outcome" for it."""
-        program = self._program
         contract = self._define_contract() if filtered and self._contract else None
         budget += self._load_steps
         for number, item in cases:
@@ -155,12 +158,14 @@ class Job:
             if contract and attempt(budget, self._apply_contract, contract, item) != DONE:
                 yield f"0\t0\t{OUTSIDE_CONTRACT}"
                 continue
-            steps.reached.clear()
-            outcome = attempt(budget, program.run, item)
-            used, blocks = budget - steps.left(), frozenset(steps.reached)
-            value = program.result if self._results_stay and not outcome.startswith(FAILED) else UNKNOWN
-            self._known[number] = Known(item, outcome, value, used, blocks)
-            yield f"{used}\t{sum(1 << block for block in blocks):x}\t{outcome}"
+            known = self._known[number] = self._slow_calls.pop(item, None) or self._observe_one(item, budget)
+            yield f"{known.steps}\t{sum([1 << block for block in known.blocks]):x}\t{known.outcome}"
+
+    def _observe_one(self, item: Any, budget: int) -> Known:
+        steps.reached.clear()
+        outcome = attempt(budget, self._program.run, item)
+        value = self._program.result if self._results_stay and not outcome.startswith(FAILED) else UNKNOWN
+        return Known(item, outcome, value, budget - steps.left(), frozenset(steps.reached))
 
     def blocks(self) -> Iterator[str]:
         """Where each numbered block of the reference lies."""
