@@ -41,7 +41,7 @@ def result(script):
 expected = result({loaded(task, task.reference)!r})
 try:
     same = result({loaded(task, program)!r}) == expected
-except Exception:
+except (Exception, SystemExit):
     same = False
 print("same" if same else "differs")
 """
