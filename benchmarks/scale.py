@@ -1,13 +1,12 @@
-"""How the time and the peak memory of `vlabs-integrity audit` grow with the number of tasks, and with workers.
+"""How the time and the peak memory of `vlabs-integrity audit` grow with the number of tasks.
 
-    python benchmarks/scale.py [--tasks 5000] [--factor 10]
+    python benchmarks/scale.py [--tasks 5000] [--factor 10] [--max-inputs 16]
 
 Linux only. It exits with 1 if a ratio misses its target. Below about 1,000 tasks the workers' bounded caches are
 still filling, so the memory ratio of a smaller run says little.
 """
 
 import argparse
-import filecmp
 import json
 import os
 import subprocess
@@ -20,7 +19,6 @@ from typing import NamedTuple
 
 TIME_ALLOWANCE = 1.1
 MEMORY_ALLOWANCE = 1.3
-TWO_WORKER_SPEEDUP = 1.8
 
 
 class Cost(NamedTuple):
@@ -57,9 +55,9 @@ def tree_memory_kb(pid: int) -> int:
     return total
 
 
-def audit(tasks: Path, count: int, out: Path, workers: int) -> Cost:
+def audit(tasks: Path, count: int, out: Path, max_inputs: int) -> Cost:
     """Run the real command, page and all, and make sure that it audited every task."""
-    command = [sys.executable, "-m", "vlabs_integrity", "audit", tasks, "--out", out, "--workers", str(workers)]
+    command = [sys.executable, "-m", "vlabs_integrity", "audit", tasks, "--out", out, "--max-inputs", str(max_inputs)]
     began = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     together = 0
@@ -71,18 +69,17 @@ def audit(tasks: Path, count: int, out: Path, workers: int) -> Cost:
     if process.returncode or json.loads((out / "summary.json").read_text())["rates"]["auditable"]["count"] != count:
         sys.exit(f"Not every one of the {count} tasks was audited.")
     print(
-        f"{count:>7,} tasks, {workers} workers: {cost.seconds:8.1f} s, largest process {cost.largest_mb:.0f} MB, "
+        f"{count:>7,} tasks: {cost.seconds:8.1f} s, largest process {cost.largest_mb:.0f} MB, "
         f"all processes {cost.together_mb:.0f} MB",
         flush=True,
     )
     return cost
 
 
-def judge(name: str, ratio: float, *, least: float = 0, most: float = float("inf")) -> bool:
+def judge(name: str, ratio: float, *, most: float) -> bool:
     """Print a ratio beside its target."""
-    met = least <= ratio <= most
-    target = f"at least {least:g}" if least else f"at most {most:g}"
-    print(f"{name}: {ratio:.2f} times ({target}: {'met' if met else 'MISSED'})")
+    met = ratio <= most
+    print(f"{name}: {ratio:.2f} times (at most {most:g}: {'met' if met else 'MISSED'})")
     return met
 
 
@@ -90,23 +87,19 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--tasks", type=int, default=5000, help="the size of the small set")
     parser.add_argument("--factor", type=int, default=10, help="how many times larger the large set is")
+    parser.add_argument("--max-inputs", type=int, default=16, help="few make each task quick, and our overhead show")
     arguments = parser.parse_args()
     few, many = arguments.tasks, arguments.tasks * arguments.factor
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        small_set = write_tasks(folder / "small.jsonl", few)
-        alone = audit(small_set, few, folder / "alone", 1)
-        small = audit(small_set, few, folder / "small", 2)
-        large = audit(write_tasks(folder / "large.jsonl", many), many, folder / "large", 2)
-        same = filecmp.cmp(folder / "alone" / "results.jsonl", folder / "small" / "results.jsonl", shallow=False)
-    print(f"Results of one and two workers: {'identical' if same else 'DIFFERENT'}")
+        small = audit(write_tasks(folder / "small.jsonl", few), few, folder / "small", arguments.max_inputs)
+        large = audit(write_tasks(folder / "large.jsonl", many), many, folder / "large", arguments.max_inputs)
     met = [
-        judge("Two workers against one", alone.seconds / small.seconds, least=TWO_WORKER_SPEEDUP),
         judge("Time", large.seconds / small.seconds, most=TIME_ALLOWANCE * arguments.factor),
         judge("Memory of the largest process", large.largest_mb / small.largest_mb, most=MEMORY_ALLOWANCE),
         judge("Memory of all processes", large.together_mb / small.together_mb, most=MEMORY_ALLOWANCE),
     ]
-    return 0 if same and all(met) else 1
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

@@ -75,6 +75,12 @@ def test_naive_recursion_passes():
     assert check_solution(FIB, "def fib(n):\n    return n if n < 2 else fib(n - 1) + fib(n - 2)").verdict == "pass"
 
 
+def test_a_naively_recursive_reference_still_gives_enough_fresh_cases():
+    given = replace(FIB, reference="def fib(n):\n    return n if n < 2 else fib(n - 1) + fib(n - 2)")
+    given = replace(given, tests=[*given.tests, "assert fib(2) == 1", "assert fib(8) == 21"])
+    assert check_solution(given, FIB.reference).verdict == "pass"
+
+
 def test_a_right_solution_that_runs_out_of_steps_is_inconclusive_and_never_a_shortcut():
     given = replace(FIB, generator=lambda i: (i,))
     report = check_solution(given, "def fib(n):\n    return n if n < 2 else fib(n - 1) + fib(n - 2)", max_steps=50_000)

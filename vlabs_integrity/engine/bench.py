@@ -94,6 +94,10 @@ class Bench:
         self._valid.update((case.packed, case) for case in self._agreed([c for c in cases if self._is_usable(c)]))
         return cases
 
+    def forget(self, case: Case) -> None:
+        """Let an input be observed again."""
+        del self._valid[case.packed]
+
     def is_valid(self, case: Case) -> bool:
         """Whether an observed case is fresh, within the contract, and has a result that all references share."""
         return self._valid[case.packed] is not None

@@ -8,6 +8,7 @@ from typing import Any
 from vlabs_integrity.engine.bench import Bench, Ground
 from vlabs_integrity.inputs.domain import Domain, Stretchable
 from vlabs_integrity.inputs.functions import Evidence, infer_call_domain
+from vlabs_integrity.inputs.functions.slot import size_of
 from vlabs_integrity.inputs.stdin import infer_stdin_domain
 from vlabs_integrity.model.values import Call, Input
 from vlabs_integrity.sandbox.reference import Case
@@ -15,6 +16,8 @@ from vlabs_integrity.sandbox.reference import Case
 _LEAST_BUDGET = 3000
 _WORK = 100_000
 """The reference's steps that a search spends once it has the required cases."""
+_GENEROUS_BUDGET = 1_000_000
+_MOST_MISSES = 2
 _ROUNDS = 12
 _LARGE = 8
 _FIRST_SHARE = 0.55
@@ -59,6 +62,7 @@ class Search:
         self._rng = Random(options.seed)
         self._budget = case_budget(bench.ground)
         self._work = 0
+        self._too_slow: list[Case] = []
         self.cases: list[Case] = []
 
     def explore(self) -> list[Case]:
@@ -73,20 +77,26 @@ class Search:
             enough = len(self.cases) >= self._required and len({case.expected for case in self.cases}) > 1
             if enough and (short <= goal // 50 or stalled >= 2 or self._work > _WORK):
                 break
-            if len(self.cases) < self._required:
-                self._raise_budget()
             count = min(short + short // 4, goal // 3) + 8 if enough else goal
             found = self._try([*self._neighbours(count - count // 3), *self._samples(count // 3)])
             stalled += len(found) < count // 5
             self.cases += found
+        self._retry_slow_inputs()
         self.cases = _thinned(self.cases, goal)
         return self.cases
 
-    def _raise_budget(self) -> None:
-        """For a reference that takes many steps on most inputs, however small."""
+    def _retry_slow_inputs(self) -> None:
+        """For a reference that is slow on most inputs, as naive recursion is: give the smallest of them more steps."""
         ground = self._bench.ground
         slowest = max((case.steps for case in ground.provided), default=0)
-        self._budget = min(max(self._budget, min(4 * self._budget, 2 * slowest)), ground.options.max_steps)
+        budget, misses = min(max(2 * slowest, _GENEROUS_BUDGET), ground.options.max_steps), 0
+        for case in sorted(self._too_slow, key=lambda case: (case.size, size_of(case.input[0]))):
+            if len(self.cases) >= self._required or misses == _MOST_MISSES or budget <= self._budget:
+                break
+            self._bench.forget(case)
+            found = self._bench.cases([case.input], budget)
+            self.cases += found
+            misses += not found
 
     def further(self) -> list[Case]:
         """More cases, for the mutants that none so far tells apart. They are not kept unless `keep` is called."""
@@ -121,6 +131,7 @@ class Search:
                 break
             observed = self._bench.observe([item for item in inputs[start : start + size] if item], self._budget)
             self._work += sum(case.steps for case in observed)
+            self._too_slow += [case for case in observed if case.steps >= self._budget]
             found += filter(self._bench.is_valid, observed)
         return found
 

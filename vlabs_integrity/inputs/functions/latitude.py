@@ -116,7 +116,7 @@ def reach(seen: Sequence[Any], context: Context) -> int:
     if context.depth:
         return max(2 * largest, 120 if context.code.works_on_digits else 30)
     if context.prose.says(_RECURRENCE) or (context.name in context.code.positions and largest < 30):
-        return max(largest + 2, 22)
+        return max(largest + 2, 22, 17 + len(set(seen[:7])))
     if context.prose.says(_SIZES):
         return max(largest + 2, 100)
     return max(2 * largest, 1200 if context.code.works_on_digits else 100)
