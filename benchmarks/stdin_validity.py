@@ -51,7 +51,7 @@ def audit(data: Path, parts: list[str]) -> None:
 
 def solutions(data: Path, parts: list[str]) -> None:
     for source in ("apps", "taco.jsonl.gz"):
-        for task in filter(stdin_tests, load_tasks(data / "formats" / source)):
+        for task in load_tasks(data / "formats" / source):
             others = [*task.other_references, *task.unverified_solutions]
             alone = replace(task, other_references=(), unverified_solutions=())
             reports = [check_solution(alone, program) for program in others]

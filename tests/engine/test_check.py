@@ -331,3 +331,11 @@ def test_letter_case_counts_unless_the_reference_itself_ignores_it():
     lower = given.reference.replace("YES", "yes")
     assert check_solution(given, lower).verdict == "fail"
     assert check_solution(replace(given, reference=given.reference.replace("NO", "No")), lower).verdict == "pass"
+
+
+@pytest.mark.parametrize(("count", "verdict"), [(60, "pass"), (10, "shortcut")])
+def test_a_branch_of_a_contest_solution_that_many_tests_never_took_is_not_trusted(count, verdict):
+    tests = [{"stdin": f"{n}\n", "stdout": f"{2 * n}\n"} for n in range(3, 3 + count)]
+    reference = "n = int(input())\nif n == 1:\n    n = 7\nprint(2 * n)"
+    given = task(reference, *tests, prompt="Read n (1 <= n <= 1000). Print twice n.")
+    assert check_solution(given, "print(2 * int(input()))").verdict == verdict

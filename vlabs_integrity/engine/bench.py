@@ -54,6 +54,8 @@ class Ground:
     """The exceptions that the tests expect."""
     usual_results: frozenset[str] | None = None
     """The kinds of result that an inferred input may have."""
+    trusted_blocks: int = -1
+    """A bit for each block of the reference that a fresh input may enter."""
     equality_helper: str | None = None
     several_answers: bool = False
     """The task accepts several answers, and has no checker to tell them."""
@@ -109,6 +111,8 @@ class Bench:
 
     def _is_usable(self, case: Case) -> bool:
         expected = case.expected
+        if case.blocks & ~self.ground.trusted_blocks:
+            return False
         if expected.raised:
             return bool(expected.value.deliberate and expected.value.classes[0] in self.ground.expected_errors)
         if getattr(self.ground.comparison, "truth_only", False):

@@ -3,7 +3,9 @@
 import ast
 import re
 from dataclasses import replace
+from functools import reduce
 from itertools import islice
+from operator import or_
 
 from vlabs_integrity.compare import freedom, reading
 from vlabs_integrity.compare.outputs import OutputComparison, has_real_numbers
@@ -28,6 +30,7 @@ from vlabs_integrity.sandbox.runner import Runner, pack
 _MOST_TRIED = 12
 _MOST_OTHERS = 4
 _LEAST_CONSENSUS = 3
+_MANY_TESTS = 50
 _REFERENCE_STEPS = 20
 """The reference may take this many times `max_steps` on the provided tests."""
 
@@ -221,7 +224,10 @@ def _stdin_ground(task: CodeTask, options: Options, runner: ReferenceRunner, com
                         return _stdin_ground(task, options, runner, lenient)
                     raise _wrong_output(ground, case.input, case.expected, own.expected)
                 provided.append(own._replace(expected=case.expected))
-    return replace(ground, provided=tuple(provided))
+    # A contest solution is trusted because it passed. Where so many tests never took it, it was never judged.
+    is_only_accepted = len(provided) >= _MANY_TESTS and basis_of(task) is Basis.INFERRED
+    blocks = reduce(or_, (case.blocks for case in provided)) if is_only_accepted else -1
+    return replace(ground, provided=tuple(provided), trusted_blocks=blocks)
 
 
 def _wrong_output(ground: Ground, stdin: object, expected: Outcome, actual: Outcome) -> MissingEvidenceError:
