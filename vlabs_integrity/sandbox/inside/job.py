@@ -158,7 +158,8 @@ class Job:
             if contract and attempt(budget, self._apply_contract, contract, item) != DONE:
                 yield f"0\t0\t{OUTSIDE_CONTRACT}"
                 continue
-            known = self._known[number] = self._slow_calls.pop(item, None) or self._observe_one(item, budget)
+            known = self._slow_calls.pop(item) if item in self._slow_calls else self._observe_one(item, budget)
+            self._known[number] = known
             yield f"{known.steps}\t{sum([1 << block for block in known.blocks]):x}\t{known.outcome}"
 
     def _observe_one(self, item: Any, budget: int) -> Known:
