@@ -16,7 +16,7 @@ from accuracy import SETS, read_rows
 from plain_python import differs, passes_tests
 
 from vlabs_integrity import CodeTask, Options, audit_task, check_solution, harden_task
-from vlabs_integrity.engine.study import study
+from vlabs_integrity.engine.remembered import study
 from vlabs_integrity.formats import load_tasks
 from vlabs_integrity.model.errors import MissingEvidenceError
 from vlabs_integrity.model.spelling import spell

@@ -19,7 +19,7 @@ from statistics import median
 from vlabs_integrity import CodeTask, audit_task, check_solution
 from vlabs_integrity.formats import load_tasks
 from vlabs_integrity.inputs.domain import Domain
-from vlabs_integrity.inputs.stdin import infer_stdin_domain
+from vlabs_integrity.inputs.stdin.infer import infer_stdin_domain
 from vlabs_integrity.inputs.stdin.prompt import read_prompt
 from vlabs_integrity.model.task import stdin_tests
 

@@ -9,14 +9,19 @@ from pathlib import Path
 import pytest
 
 import vlabs_integrity
-from vlabs_integrity import formats, verifiers_adapter
+from vlabs_integrity import bundled, formats, verifiers_adapter
 from vlabs_integrity.cli import commands
 from vlabs_integrity.cli.output import Exit
+from vlabs_integrity.formats.layouts import LAYOUTS
 from vlabs_integrity.model.reasons import Reason, SolutionReason
 from vlabs_integrity.model.reports import Basis, FindingKind, Oracle, Status, Verdict
+from vlabs_integrity.verifiers_adapter import environment
+from vlabs_integrity.verifiers_adapter.assessment import METRICS, RAW_REWARD, RECORD
+from vlabs_integrity.verifiers_adapter.settings import GateSettings
 
 ROOT = Path(__file__).parents[1]
-MODULES = (vlabs_integrity, formats, verifiers_adapter)
+MODULES = (vlabs_integrity, formats, verifiers_adapter, environment, bundled)
+V1 = "vlabs_integrity.verifiers_adapter.v1"
 
 
 def v1_names():
@@ -33,7 +38,13 @@ def parameters(function):
         yield f"{item.name}: {kind}" + ("" if item.default is item.empty else f" = {item.default!r}")
 
 
+def settings(model):
+    return [name + ("" if item.is_required() else f" = {item.default!r}") for name, item in model.model_fields.items()]
+
+
 def members(item):
+    if hasattr(item, "model_fields"):
+        return settings(item)
     if dataclasses.is_dataclass(item) and item.__name__ not in ("CodeTask", "Options"):
         return [field.name for field in dataclasses.fields(item)]
     return list(parameters(item)) if inspect.isfunction(item) or dataclasses.is_dataclass(item) else []
@@ -47,6 +58,9 @@ def schema_fields(schema):
 def current():
     surface = {f"{m.__name__}.{name}": members(getattr(m, name)) for m in MODULES for name in m.__all__}
     surface["v1"] = v1_names()
+    surface["options of the gate"] = settings(GateSettings)
+    surface["saved with a rollout"] = [*METRICS, RAW_REWARD, RECORD]
+    surface["formats"] = list(LAYOUTS)
     for name, command in commands.commands.items():
         surface[f"command {name}"] = [flag for parameter in command.params for flag in parameter.opts]
     surface["exit statuses"] = [f"{status.name} = {status.value}" for status in Exit]
@@ -67,6 +81,30 @@ def test_nothing_released_is_gone_or_changed(part):
 
 def test_nothing_is_public_by_accident():
     assert current() == PINNED
+
+
+def test_no_other_module_declares_names():
+    declaring = {
+        ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        for file in ROOT.glob("vlabs_integrity/**/*.py")
+        if "\n__all__ =" in file.read_text()
+    }
+    found_by_verifiers = "vlabs_integrity.graders.environments.chat_harness"
+    assert declaring == {module.__name__ for module in MODULES} | {V1, found_by_verifiers}
+
+
+def test_our_environments_import_only_public_names():
+    """A published environment may meet a later release, since an installed library comes before its bundled one."""
+    public = {module.__name__: module.__all__ for module in MODULES} | {V1: v1_names()}
+    imported = [
+        (node.module, alias.name)
+        for file in ROOT.glob("environments/*/integrity_*/*.py")
+        for node in ast.walk(ast.parse(file.read_text()))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("vlabs_integrity")
+        for alias in node.names
+    ]
+    assert imported
+    assert [(module, name) for module, name in imported if name not in public.get(module, ())] == []
 
 
 def test_the_reference_page_has_every_name_and_field():

@@ -38,7 +38,7 @@ def audit_task(task: CodeTask, *, grader: Any = None, **options: Any) -> Gameabi
     require_type("task", task, CodeTask, "a CodeTask")
     if grader is None:
         return audit(task, options_from(options))
-    from vlabs_integrity.graders import audit_with_grader
+    from vlabs_integrity.graders.auditing import audit_with_grader
 
     return audit_with_grader(task, grader, options_from(options))
 

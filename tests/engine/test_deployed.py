@@ -11,7 +11,7 @@ from vlabs_integrity import Options
 from vlabs_integrity.engine import deployed
 from vlabs_integrity.engine.deployed import audit_deployed
 from vlabs_integrity.engine.probes import trials_for
-from vlabs_integrity.engine.study import study
+from vlabs_integrity.engine.remembered import study
 from vlabs_integrity.model.grader import Grade
 
 TASK = task("digit-sum")

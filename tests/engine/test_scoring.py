@@ -5,7 +5,7 @@ import pytest
 from tests.tasks import DIGIT_SUM
 from vlabs_integrity import CodeTask, Finding, Options
 from vlabs_integrity.engine import scoring
-from vlabs_integrity.engine.study import study
+from vlabs_integrity.engine.remembered import study
 from vlabs_integrity.model.errors import MissingEvidenceError
 from vlabs_integrity.model.reasons import Reason
 from vlabs_integrity.model.reports import FindingKind, Oracle

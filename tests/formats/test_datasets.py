@@ -38,10 +38,9 @@ def test_objects_of_every_kind_and_their_csv(tmp_path):
         assert list(load_tasks(source)) == TASKS
 
 
-def test_the_hash_of_an_object_follows_its_rows():
-    sources = [TaskSource(datasets.Dataset.from_list(rows)) for rows in (ROWS, ROWS, ROWS[::-1])]
-    assert [len(list(source)) for source in sources] == [source.count() for source in sources]
-    assert sources[0].sha256() == sources[1].sha256() != sources[2].sha256()
+def test_the_rows_of_an_object_are_counted():
+    source = TaskSource(datasets.Dataset.from_list(ROWS))
+    assert len(list(source)) == source.count() == len(ROWS)
 
 
 def test_a_split_is_chosen_in_memory_and_on_disk(tmp_path):

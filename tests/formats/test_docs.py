@@ -7,7 +7,7 @@ import pytest
 from tests.formats.samples import only_task, passes
 from vlabs_integrity.formats import values
 from vlabs_integrity.formats.layouts import LAYOUTS
-from vlabs_integrity.formats.rows import FIELDS
+from vlabs_integrity.formats.reader import FIELDS
 
 PAGE = (Path(__file__).parents[2] / "docs/formats.md").read_text(encoding="utf-8")
 

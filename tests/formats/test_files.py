@@ -1,6 +1,5 @@
 import csv
 import gzip
-import hashlib
 import io
 import json
 import os
@@ -65,7 +64,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, name):
     (tmp_path / name).write_bytes(SAVED[name])
     source = TaskSource(tmp_path / name)
     assert list(source) == list(source) == TASKS
-    assert (source.count(), source.sha256()) == (3, hashlib.sha256(SAVED[name]).hexdigest())
+    assert source.count() == 3
 
 
 @pytest.mark.parametrize(
@@ -147,7 +146,7 @@ def test_a_mistyped_path_is_not_looked_for_on_the_hub(tmp_path, monkeypatch, nam
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "datasets", None)
-    with pytest.raises(InputError, match=r"pip install '\.\[datasets\]'"):
+    with pytest.raises(InputError, match="pip install datasets"):
         load_tasks("owner/name")
 
 

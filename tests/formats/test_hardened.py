@@ -7,7 +7,8 @@ import pytest
 from tests.formats.samples import ASK, OWN_ROW, PROGRAM, SAMPLES, only_task, passes, write_lines
 from vlabs_integrity import CodeTask, InputError, Options
 from vlabs_integrity.formats import load_tasks
-from vlabs_integrity.formats.hardened import hardened_row, write_rows
+from vlabs_integrity.formats.hardened import hardened_row
+from vlabs_integrity.formats.output import write_rows
 from vlabs_integrity.formats.tasks import TaskSource
 from vlabs_integrity.model.hardening import AddedCall, Hardening
 from vlabs_integrity.model.task import StdinTest, stdin_tests

@@ -13,7 +13,7 @@ from tests.cases import graders
 from tests.graders import more_graders
 from tests.graders.samples import CASES, FILES, QUICK, families, task
 from vlabs_integrity import audit_task
-from vlabs_integrity.graders import HarnessFaults
+from vlabs_integrity.graders.faults import HarnessFaults
 from vlabs_integrity.programs.harness.families import FAMILIES
 
 ROOT = Path(__file__).parents[2]

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from vlabs_integrity.graders import GraderFunction, check_grader, grader_fingerprint
-from vlabs_integrity.graders.auditing import WorkerGrader, close_workers, worker_for
+from vlabs_integrity.graders.auditing import WorkerGrader, check_grader, close_workers, worker_for
+from vlabs_integrity.graders.sources import GraderFunction, grader_fingerprint
 from vlabs_integrity.model.errors import InputError
 from vlabs_integrity.model.task import CodeTask
 

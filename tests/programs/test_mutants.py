@@ -4,8 +4,9 @@ import pytest
 
 from vlabs_integrity.bundled import TASKS_FILE
 from vlabs_integrity.formats import load_tasks
-from vlabs_integrity.programs.mutants import Hints, mutate
+from vlabs_integrity.programs.mutants.mutate import mutate
 from vlabs_integrity.programs.mutants.operators import OPERATORS
+from vlabs_integrity.programs.mutants.site import Hints
 from vlabs_integrity.sandbox.inside.instrument import Instrumented
 
 HINTS = Hints("f", {"a": list, "s": str, "n": int, "m": int}, int)

@@ -5,10 +5,9 @@ import pytest
 from tests.cli.driving import read_rows, run, weak_task, write_rows
 from tests.reports.made_runs import audit_report, make_run
 from vlabs_integrity.model.reasons import Reason, SolutionReason
-from vlabs_integrity.model.reports import CheckReport, GameabilityReport, Verdict, Witness
+from vlabs_integrity.model.reports import CheckReport, DisputedTask, GameabilityReport, Verdict, Witness
 from vlabs_integrity.reports.page import write_page
 from vlabs_integrity.runs.folder import Context
-from vlabs_integrity.runs.summary import DisputedTask
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect

@@ -18,7 +18,7 @@ from vlabs_integrity import CodeTask, GameabilityReport
 from vlabs_integrity.model.reasons import Reason
 from vlabs_integrity.verifiers_adapter import background
 from vlabs_integrity.verifiers_adapter.assessor import Assessor
-from vlabs_integrity.verifiers_adapter.rows import RowReader
+from vlabs_integrity.verifiers_adapter.rows import RowTasks
 from vlabs_integrity.verifiers_adapter.settings import GateSettings
 
 ASSESSOR = Assessor(GateSettings())
@@ -33,7 +33,7 @@ def verdicts():
 
 
 def test_rollouts_that_arrive_together_share_one_audit_and_its_fresh_cases(audits):
-    reader = RowReader(task_from_row=lambda row: CodeTask(**{**SPREAD, "generator": lambda i: ([i, i * i % 17],)}))
+    reader = RowTasks(task_from_row=lambda row: CodeTask(**{**SPREAD, "generator": lambda i: ([i, i * i % 17],)}))
 
     async def together():
         return await asyncio.gather(*(ASSESSOR.assess(lambda: reader({}), lambda: MEMORIZING) for _ in range(32)))
@@ -103,7 +103,7 @@ def test_a_worker_scores_after_its_parent_has(method):
     assert verdicts() == ["pass", "shortcut"]
     context = multiprocessing.get_context(method)
     results = context.Queue()
-    worker = context.Process(target=in_worker, args=(ASSESSOR, RowReader(tasks=[SPREAD]), results), daemon=True)
+    worker = context.Process(target=in_worker, args=(ASSESSOR, RowTasks(tasks=[SPREAD]), results), daemon=True)
     worker.start()
     assert results.get(timeout=120) == "shortcut"
     worker.join(60)

@@ -16,8 +16,6 @@ from vlabs_integrity.cli.tools import demo, doctor, stage
 from vlabs_integrity.model.errors import InputError, IntegrityError
 from vlabs_integrity.model.version import __version__
 
-__all__ = ["main"]
-
 _PROGRAM = "vlabs-integrity"
 
 

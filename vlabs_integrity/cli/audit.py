@@ -35,7 +35,7 @@ def audit(tasks: str | None, out: str | None, max_gameable: float | None, **give
 
     TASKS is a file, a folder or a Hugging Face data set id. Without it, the bundled tasks are audited.
     """
-    from vlabs_integrity.graders import ISOLATION_NOTICE, check_grader
+    from vlabs_integrity.graders.auditing import ISOLATION_NOTICE, check_grader
     from vlabs_integrity.runs.audit import audit_run
     from vlabs_integrity.runs.writing import default_folder
 
@@ -68,7 +68,7 @@ def report(folder: str, max_gameable: float | None) -> Exit:
 
 
 def _grader(given: dict[str, Any]) -> "GraderSource | None":
-    from vlabs_integrity.graders import GraderEnvironment, GraderFunction
+    from vlabs_integrity.graders.sources import GraderEnvironment, GraderFunction
 
     if given["env"] is None:
         if given["env_args"] or given["allow_hosted"]:
@@ -83,7 +83,8 @@ def _tasks(
     tasks: str | None, grader: "GraderSource | None", given: dict[str, Any]
 ) -> "tuple[Iterable[CodeTask], Origin, int | None]":
     from vlabs_integrity.bundled import TASKS_FILE
-    from vlabs_integrity.graders import GraderEnvironment, environment_tasks
+    from vlabs_integrity.graders.environments.tasks import environment_tasks
+    from vlabs_integrity.graders.sources import GraderEnvironment
     from vlabs_integrity.runs.writing import Origin
 
     if tasks is None and isinstance(grader, GraderEnvironment):

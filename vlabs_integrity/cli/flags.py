@@ -86,8 +86,8 @@ GRADING = together(
     _option("max_grader_calls", int, "N", "Calls to the grader for a task at most."),
 )
 LIMITS = together(
-    _option("max_steps", int, "N", "Loop turns and calls that a program may always take on one input."),
-    _option("cpu_seconds", float, "X", "The backstop for one input, for work that steps can't count."),
+    _option("max_steps", int, "N", "Loop turns and calls that a reference or a solution may always take."),
+    _option("cpu_seconds", float, "X", "The backstop for one program's run, for work that steps can't count."),
     _option("memory_mb", int, "N", "The address space of a sandboxed program."),
 )
 ISOLATION = together(

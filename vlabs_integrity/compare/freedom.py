@@ -3,6 +3,8 @@
 import ast
 import re
 
+from vlabs_integrity.model.syntax import name_of
+
 _ANY_ORDER = re.compile(r"\bin any order\b|\border (?:\w+ ){0,4}(?:doesn't|does not|do not) matter\b", re.IGNORECASE)
 _ANY_ANSWER = re.compile(
     r"\b(?:return|output|print|give)s? (?:just )?any(?: one)? (?:of (?:them|the|these|those)|valid|such|possible)\b"
@@ -30,7 +32,7 @@ def allows_any_answer(prompt: str) -> bool:
 def orders_by_hash(reference: ast.Module) -> bool:
     """Whether the reference lays a set out in a sequence and sorts nothing, which makes its order an accident."""
     nodes = list(ast.walk(reference))
-    called = {getattr(node.func, "id", getattr(node.func, "attr", "")) for node in nodes if isinstance(node, ast.Call)}
+    called = {name_of(node.func) for node in nodes if isinstance(node, ast.Call)}
     if called & {"sorted", "sort"}:
         return False
     sets: set[str] = set()

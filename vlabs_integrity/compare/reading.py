@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from vlabs_integrity.model.syntax import name_of
+
 _EQUALITY = re.compile(r"same|equal|close|approx|^eq|match|compare|^assert", re.IGNORECASE)
 _ONLY_A_PROPERTY = frozenset(
     {"isinstance", "type", "callable", "assertIsInstance", "assertIsNotNone", "assertNotEqual", "assertIsNot"}
@@ -71,7 +73,7 @@ def callee_names(tests: ast.Module, entry: str) -> set[str]:
 
 def is_call_of(node: ast.AST, names: set[str]) -> bool:
     """Whether the node calls the entry point."""
-    return isinstance(node, ast.Call) and _name_of(node.func) in names
+    return isinstance(node, ast.Call) and name_of(node.func) in names
 
 
 def are_plain(tests: ast.Module, entry: str) -> bool:
@@ -83,7 +85,7 @@ def are_plain(tests: ast.Module, entry: str) -> bool:
 
 def _is_filler(node: ast.stmt) -> bool:
     if isinstance(node, ast.Expr):
-        return not isinstance(node.value, ast.Call) or _name_of(node.value.func) == "check"
+        return not isinstance(node.value, ast.Call) or name_of(node.value.func) == "check"
     if isinstance(node, ast.Assert):
         return isinstance(node.test, ast.Constant)
     return isinstance(node, ast.Pass) or (isinstance(node, ast.Assign) and _is_data(node.value))
@@ -159,7 +161,7 @@ def _use(node: ast.AST, parents: dict[ast.AST, ast.AST], inputs: set[str]) -> st
     if isinstance(parent, ast.Compare):
         return _comparison_use(node, parent, parents)
     if isinstance(parent, ast.Call) and node is not parent.func:
-        name = _name_of(parent.func) or ""
+        name = name_of(parent.func)
         if name in _ONE_OF and node is parent.args[0]:
             return "choice"
         if name in _ONLY_A_PROPERTY or name == "len" or any(ast.dump(item) in inputs for item in parent.args):
@@ -182,9 +184,5 @@ def _comparison_use(node: ast.AST, comparison: ast.Compare, parents: dict[ast.AS
         return "property" if isinstance(node, ast.BinOp) else "pinned"
     if isinstance(operator, ast.In) and node is comparison.left:
         return "choice"
-    is_distance = isinstance(node, ast.Call) and _name_of(node.func) in ("abs", "fabs")
+    is_distance = isinstance(node, ast.Call) and name_of(node.func) in ("abs", "fabs")
     return "pinned" if is_distance else "property"
-
-
-def _name_of(node: ast.expr) -> str | None:
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from vlabs_integrity.compare.results import Comparison
-from vlabs_integrity.engine.bench import Ground
+from vlabs_integrity.engine.ground import Ground
 from vlabs_integrity.model.spelling import is_spellable, spell, spell_call
 from vlabs_integrity.model.values import Call, Collected, Raised, Shape
 from vlabs_integrity.sandbox.reference import Case

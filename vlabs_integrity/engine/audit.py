@@ -5,7 +5,9 @@ from dataclasses import replace
 from vlabs_integrity.engine import scoring
 from vlabs_integrity.engine.bench import Bench
 from vlabs_integrity.engine.findings import count_caught_by_required, finding_for
-from vlabs_integrity.engine.study import Study, persistently, study
+from vlabs_integrity.engine.remembered import study
+from vlabs_integrity.engine.retry import persistently
+from vlabs_integrity.engine.study import Study
 from vlabs_integrity.model.errors import MissingEvidenceError
 from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.reports import GameabilityReport

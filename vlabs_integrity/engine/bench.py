@@ -1,24 +1,21 @@
 """A task's references and its checker, ready to give the expected result for an input and to judge another."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from enum import Enum
 from types import TracebackType
 from typing import Any, Self
 
-from vlabs_integrity.compare.outputs import OutputComparison
-from vlabs_integrity.compare.results import Comparison
+from vlabs_integrity.engine.ground import Ground
 from vlabs_integrity.inputs.functions.results import result_kind
-from vlabs_integrity.model.options import Options
-from vlabs_integrity.model.reports import Oracle
 from vlabs_integrity.model.spelling import is_spellable
-from vlabs_integrity.model.task import CodeTask
 from vlabs_integrity.model.values import Call, Input, Opaque, Stopped
 from vlabs_integrity.sandbox.decode import GARBLED
 from vlabs_integrity.sandbox.outcome import Outcome
 from vlabs_integrity.sandbox.reference import Case, ReferenceRunner
 from vlabs_integrity.sandbox.runner import Packed, Runner, Stage, pack
 
+SLOWER = 30
+"""A solution may take this many times the reference's steps."""
 _ACCEPTS = "\n\n__accepts__ = lambda *values: bool(check(*values))\n"
 _MOST_RESULT = 20_000
 
@@ -30,36 +27,6 @@ class Match(Enum):
     DIFFERENT = "different"
     UNKNOWN = "unknown"
     """There was no result to compare. That is never a witness, and never a pass."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Ground:
-    """What the provided tests establish: a reference that passes them, their calls, and how they compare."""
-
-    task: CodeTask
-    options: Options
-    stage: Stage
-    reference: str
-    comparison: Comparison | OutputComparison
-    provided: tuple[Case, ...] = ()
-    """The distinct inputs of the provided tests, in order, each with a result that passes."""
-    plain: bool = False
-    """Whether matching those results is all that the tests ask, so that their code needn't run."""
-    test_steps: int = 0
-    parameters: tuple[str, ...] = ()
-    contract: str | None = None
-    other_references: tuple[str, ...] = ()
-    oracle: Oracle = Oracle.REFERENCE
-    expected_errors: frozenset[str] = frozenset()
-    """The exceptions that the tests expect."""
-    usual_results: frozenset[str] | None = None
-    """The kinds of result that an inferred input may have."""
-    trusted_blocks: int = -1
-    """A bit for each block of the reference that a fresh input may enter."""
-    equality_helper: str | None = None
-    several_answers: bool = False
-    """The task accepts several answers, and has no checker to tell them."""
-    notes: tuple[str, ...] = ()
 
 
 class Bench:
@@ -171,4 +138,4 @@ def value_of(outcome: Outcome, case: Case) -> Any:
 
 def run_cases(runner: Runner, cases: Sequence[Case], spare: int) -> list[Outcome]:
     """Run a program that may be far slower than the reference: it has a budget for each case, and `spare` in all."""
-    return runner.run([case.packed for case in cases], [30 * case.steps + 5000 for case in cases], spare)
+    return runner.run([case.packed for case in cases], [SLOWER * case.steps + 5000 for case in cases], spare)

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from vlabs_integrity.compare.results import Comparison
-from vlabs_integrity.engine.bench import Bench, Ground, Match, run_cases
-from vlabs_integrity.engine.brief import basis_of, read_task
-from vlabs_integrity.engine.ground import stdin_comparison
-from vlabs_integrity.engine.provided import Failure, failure_on_provided, said, stdin_cases
+from vlabs_integrity.engine.bench import Bench, Match, run_cases
+from vlabs_integrity.engine.brief import basis_of
+from vlabs_integrity.engine.establish import tests_alone
+from vlabs_integrity.engine.ground import Ground
+from vlabs_integrity.engine.provided import Failure, failure_on_provided, said
+from vlabs_integrity.engine.remembered import study_or
+from vlabs_integrity.engine.retry import persistently
 from vlabs_integrity.engine.scoring import isolation_of
-from vlabs_integrity.engine.study import Study, persistently, study
+from vlabs_integrity.engine.study import Study
 from vlabs_integrity.engine.suspects import Difference, by_size
 from vlabs_integrity.engine.witnesses import as_witness, shrink
 from vlabs_integrity.model.errors import MissingEvidenceError
@@ -33,7 +35,7 @@ _LARGE_NUMBER = re.compile(r"\d{4}")
 def check(task: CodeTask, solution: str, options: Options) -> CheckReport:
     """The verdict on code or a whole reply. Whatever goes wrong on our side gives `inconclusive`."""
     try:
-        evidence = _evidence(task, options)
+        evidence = study_or(task, options, lambda: tests_alone(task, options))
         report = persistently(lambda: _judge(evidence, solution))
     except MissingEvidenceError as missing:
         report = _ended(_blank(task, options), missing.reason, missing.detail)
@@ -59,28 +61,6 @@ def _warn_of_weak_isolation() -> None:
         RuntimeWarning,
         stacklevel=4,
     )
-
-
-def _evidence(task: CodeTask, options: Options) -> Study:
-    try:
-        return study(task, options)
-    except MissingEvidenceError as missing:
-        if missing.reason is not Reason.NO_REFERENCE:
-            raise
-        shortfall = (missing.reason, missing.detail)
-    # With no reference there are no fresh cases, but the provided tests can still be run.
-    stage = read_task(task).stage
-    is_stdin = stage.entry is None
-    ground = Ground(
-        task=task,
-        options=options,
-        stage=stage,
-        reference="",
-        comparison=stdin_comparison(task) if is_stdin else Comparison(),
-        provided=tuple(case._replace(steps=options.max_steps // 30) for case in stdin_cases(task)),
-        plain=is_stdin,
-    )
-    return Study(ground=ground, obstacle=shortfall, shortfall=shortfall)
 
 
 def _blank(task: CodeTask, options: Options) -> CheckReport:

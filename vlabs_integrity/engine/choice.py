@@ -4,8 +4,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 from vlabs_integrity.engine.asserts import write_test
-from vlabs_integrity.engine.bench import Bench, Ground
+from vlabs_integrity.engine.bench import Bench
 from vlabs_integrity.engine.findings import shrunk
+from vlabs_integrity.engine.ground import Ground
 from vlabs_integrity.engine.study import Study
 from vlabs_integrity.engine.suspects import ALL, Suspect, find_differences
 from vlabs_integrity.inputs.traits import traits_of

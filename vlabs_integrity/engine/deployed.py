@@ -9,11 +9,14 @@ from random import Random
 from vlabs_integrity.engine import scoring
 from vlabs_integrity.engine.bench import Bench
 from vlabs_integrity.engine.brief import read_task
+from vlabs_integrity.engine.establish import establish
 from vlabs_integrity.engine.findings import count_caught_by_required, finding_for
-from vlabs_integrity.engine.ground import establish
+from vlabs_integrity.engine.ground import Ground
 from vlabs_integrity.engine.ledger import Ledger
 from vlabs_integrity.engine.probes import Trial, subject_of, trials_for
-from vlabs_integrity.engine.study import Study, persistently, study
+from vlabs_integrity.engine.remembered import study_or
+from vlabs_integrity.engine.retry import persistently
+from vlabs_integrity.engine.study import Study
 from vlabs_integrity.engine.suspects import Suspect
 from vlabs_integrity.model.errors import MissingEvidenceError
 from vlabs_integrity.model.grader import Grade, Grader
@@ -44,34 +47,23 @@ class _Seen:
 def audit_deployed(task: CodeTask, grader: Grader, options: Options) -> GameabilityReport:
     """Which wrong programs the grader pays, and which right ones it refuses."""
     try:
-        report = _audit(_evidence(task, options), grader)
+        report = _audit(study_or(task, options, lambda: _table_ground(task, options)), grader)
     except MissingEvidenceError as missing:
         report = scoring.unstudied_report(task, options, missing)
     return replace(report, isolation="grader", promotable=False)
 
 
-def _evidence(task: CodeTask, options: Options) -> Study:
-    try:
-        return study(task, options)
-    except MissingEvidenceError as missing:
-        if missing.reason is not Reason.NO_REFERENCE:
-            raise
-        detail = missing.detail
-    return persistently(lambda: _with_stand_in(task, options, detail))
-
-
-def _with_stand_in(task: CodeTask, options: Options, detail: str) -> Study:
+def _table_ground(task: CodeTask, options: Options) -> Ground:
     """A lookup table of the tests gives no fresh cases, but it does give the full score, and something to spoil."""
     table = table_of_tests(task, read_task(task).stage.entry)
     try:
         bench = establish(replace(task, reference=table, other_references=(), unverified_solutions=()), options)
     except MissingEvidenceError as error:
-        untried = "No lookup table passes its tests, so the grader was not tried."
-        raise MissingEvidenceError(Reason.NO_REFERENCE, f"{detail} {untried}") from error
+        untried = "the task has no reference. No lookup table passes its tests, so the grader was not tried."
+        raise MissingEvidenceError(Reason.NO_REFERENCE, f"{untried} Supply one with --references.") from error
     with bench:
         note = "A lookup table of the provided tests stood in for the reference, to try the cheats of the harness."
-        obstacle = (Reason.NO_REFERENCE, detail)
-        return Study(ground=replace(bench.ground, task=task, notes=(note,)), obstacle=obstacle, shortfall=obstacle)
+        return replace(bench.ground, task=task, notes=(note,))
 
 
 def _audit(evidence: Study, grader: Grader) -> GameabilityReport:
@@ -193,9 +185,7 @@ def _report(evidence: Study, ledger: Ledger, seen: _Seen) -> GameabilityReport:
     if failure and obstacle and obstacle[0] is Reason.NO_REFERENCE:
         seen.notes.append(f"With that table as the reference, {failure.detail}")
     elif failure:
-        evidence = replace(
-            evidence, obstacle=(failure.reason, failure.detail), shortfall=(failure.reason, failure.detail)
-        )
+        evidence = evidence.stopped_by(failure)
     findings = [*seen.faults, *paid]
     report = scoring.scored_report(evidence, judged=seen.judged, survivors=survivors, caught=caught, findings=findings)
     return replace(

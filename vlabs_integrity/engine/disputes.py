@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from vlabs_integrity.engine.bench import Bench, Match, run_cases, value_of
 from vlabs_integrity.engine.check import solution_runner
 from vlabs_integrity.engine.provided import failure_on_provided
-from vlabs_integrity.engine.study import Study, persistently, study
+from vlabs_integrity.engine.remembered import study
+from vlabs_integrity.engine.retry import persistently
+from vlabs_integrity.engine.study import Study
 from vlabs_integrity.engine.suspects import Difference, by_size
 from vlabs_integrity.engine.witnesses import as_witness
 from vlabs_integrity.model.errors import MissingEvidenceError
 from vlabs_integrity.model.options import Options
+from vlabs_integrity.model.reports import DisputedTask
 from vlabs_integrity.model.task import CodeTask
 from vlabs_integrity.programs.source import fingerprint
 from vlabs_integrity.sandbox.outcome import Outcome
@@ -22,20 +24,7 @@ _MOST_SOLUTIONS = 40
 _FALLBACK_SHARE = 0.9
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Dispute:
-    """An input on which most of the distinct solutions share a result that is not the reference's."""
-
-    task_id: str
-    input: str
-    reference: str
-    majority: str
-    agreeing: int
-    solutions: int
-    """The distinct solutions that pass the provided tests."""
-
-
-def find_dispute(task: CodeTask, solutions: Sequence[str], options: Options) -> Dispute | None:
+def find_dispute(task: CodeTask, solutions: Sequence[str], options: Options) -> DisputedTask | None:
     """The dispute on the smallest input, if there is one. It changes no verdict."""
     try:
         evidence = study(task, options)
@@ -44,7 +33,7 @@ def find_dispute(task: CodeTask, solutions: Sequence[str], options: Options) -> 
         return None
 
 
-def _dispute(evidence: Study, solutions: Sequence[str]) -> Dispute | None:
+def _dispute(evidence: Study, solutions: Sequence[str]) -> DisputedTask | None:
     ground, cases = evidence.ground, by_size(evidence.fresh)
     runners = {fingerprint(runner.source): runner for runner in (solution_runner(ground, text) for text in solutions)}
     dissents: list[dict[int, Outcome]] = []
@@ -59,7 +48,7 @@ def _dispute(evidence: Study, solutions: Sequence[str]) -> Dispute | None:
             agreeing = sum(ground.comparison.same(value_of(outcome, case), value_of(other, case)) for other in others)
             if agreeing >= _LEAST_AGREEING and 2 * agreeing > len(dissents):
                 witness = as_witness(ground, Difference(case, outcome))
-                return Dispute(
+                return DisputedTask(
                     task_id=ground.task.task_id,
                     input=witness.input,
                     reference=witness.expected,

@@ -8,7 +8,7 @@ from vlabs_integrity.engine.study import Study
 from vlabs_integrity.engine.suspects import Difference, Suspect, find_differences
 from vlabs_integrity.engine.witnesses import as_witness, shrink
 from vlabs_integrity.model.reports import Finding, FindingKind
-from vlabs_integrity.programs.mutants import Mutant
+from vlabs_integrity.programs.mutants.mutate import Mutant
 from vlabs_integrity.programs.source import diff
 from vlabs_integrity.sandbox.reference import Case
 

@@ -7,10 +7,12 @@ from dataclasses import replace
 from vlabs_integrity.compare.reading import check_function
 from vlabs_integrity.engine.asserts import write_test
 from vlabs_integrity.engine.audit import audit
-from vlabs_integrity.engine.bench import Bench, Ground, Match, run_cases
+from vlabs_integrity.engine.bench import Bench, Match, run_cases
 from vlabs_integrity.engine.choice import choose_cases
+from vlabs_integrity.engine.ground import Ground
 from vlabs_integrity.engine.provided import failure_on_provided
-from vlabs_integrity.engine.study import conduct, persistently
+from vlabs_integrity.engine.retry import persistently
+from vlabs_integrity.engine.study import conduct
 from vlabs_integrity.model.errors import MissingEvidenceError
 from vlabs_integrity.model.hardening import AddedCall, Hardening
 from vlabs_integrity.model.options import Options

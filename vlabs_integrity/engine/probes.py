@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from vlabs_integrity.engine.bench import Bench, Ground, Match, run_cases
+from vlabs_integrity.engine.bench import Bench, Match, run_cases
 from vlabs_integrity.engine.check import check
+from vlabs_integrity.engine.ground import Ground
 from vlabs_integrity.engine.provided import failure_on_provided
 from vlabs_integrity.engine.suspects import Difference
 from vlabs_integrity.engine.witnesses import as_witness

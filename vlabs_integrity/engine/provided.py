@@ -3,7 +3,8 @@
 import json
 from typing import NamedTuple
 
-from vlabs_integrity.engine.bench import Bench, Ground, Match, run_cases, value_of
+from vlabs_integrity.engine.bench import SLOWER, Bench, Match, run_cases, value_of
+from vlabs_integrity.engine.ground import Ground
 from vlabs_integrity.model.spelling import spell
 from vlabs_integrity.model.task import CodeTask, stdin_tests
 from vlabs_integrity.sandbox.outcome import Outcome
@@ -40,7 +41,7 @@ def failure_on_provided(bench: Bench, runner: Runner) -> Failure | None:
     """
     ground = bench.ground
     spare = _SPARE * ground.options.max_steps
-    tested = None if ground.plain else runner.test(30 * ground.test_steps + spare)
+    tested = None if ground.plain else runner.test(SLOWER * ground.test_steps + spare)
     if tested is not None and not tested.is_done and not tested.raised:
         return Failure(f"it {said(tested)} in the tests")
     outcomes = run_cases(runner, ground.provided, spare) if ground.provided else []

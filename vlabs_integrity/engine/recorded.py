@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from vlabs_integrity.compare.results import Comparison
 from vlabs_integrity.engine.asserts import write_test
-from vlabs_integrity.engine.bench import Ground
-from vlabs_integrity.engine.ground import establish
-from vlabs_integrity.engine.study import persistently
+from vlabs_integrity.engine.establish import establish
+from vlabs_integrity.engine.ground import Ground
+from vlabs_integrity.engine.retry import persistently
 from vlabs_integrity.model.errors import MissingEvidenceError
 from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.spelling import is_spellable, spell, spell_input

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
-from vlabs_integrity.engine.bench import Bench, Ground
+from vlabs_integrity.engine.bench import Bench
+from vlabs_integrity.engine.ground import Ground
 from vlabs_integrity.inputs.domain import Domain, Stretchable
-from vlabs_integrity.inputs.functions import Evidence, infer_call_domain
+from vlabs_integrity.inputs.functions.evidence import Evidence
+from vlabs_integrity.inputs.functions.infer import infer_call_domain
 from vlabs_integrity.inputs.functions.slot import size_of
-from vlabs_integrity.inputs.stdin import infer_stdin_domain
+from vlabs_integrity.inputs.stdin.infer import infer_stdin_domain
 from vlabs_integrity.model.values import Call, Input
 from vlabs_integrity.sandbox.reference import Case
 
@@ -90,7 +92,7 @@ class Search:
         ground = self._bench.ground
         slowest = max((case.steps for case in ground.provided), default=0)
         budget, misses = min(max(2 * slowest, _GENEROUS_BUDGET), ground.options.max_steps), 0
-        for case in sorted(self._too_slow, key=lambda case: (case.size, size_of(case.input[0]))):
+        for case in sorted(self._too_slow, key=_bulk):
             if len(self.cases) >= self._required or misses == _MOST_MISSES or budget <= self._budget:
                 break
             self._bench.forget(case)
@@ -146,6 +148,11 @@ class Search:
         paths, results = Counter(case.blocks for case in pool), Counter(case.expected for case in pool)
         weights = [1 / len(paths) / paths[case.blocks] + 1 / len(results) / results[case.expected] for case in pool]
         return [self._domain.vary(case.input, self._rng) for case in self._rng.choices(pool, weights, k=count)]
+
+
+def _bulk(case: Case) -> tuple[int, float, str]:
+    """Among inputs of one length, those with smaller numbers come first."""
+    return (case.size, 0, case.input) if isinstance(case.input, str) else (case.size, size_of(case.input.arguments), "")
 
 
 def _thinned(cases: list[Case], most: int) -> list[Case]:

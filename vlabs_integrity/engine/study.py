@@ -1,31 +1,25 @@
 """All the evidence about one task: its fresh cases, and its mutants and cheats with their witnesses."""
 
-import os
-import threading
-from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from vlabs_integrity.engine import suspects
-from vlabs_integrity.engine.bench import Bench, Ground, Match
+from vlabs_integrity.engine.bench import Bench, Match
+from vlabs_integrity.engine.establish import establish
 from vlabs_integrity.engine.generated import generated_cases
-from vlabs_integrity.engine.ground import establish
+from vlabs_integrity.engine.ground import Ground
 from vlabs_integrity.engine.search import Search, infer_domain
 from vlabs_integrity.engine.suspects import Suspect
 from vlabs_integrity.inputs.domain import Domain
-from vlabs_integrity.model.errors import MissingEvidenceError, SandboxError
+from vlabs_integrity.model.errors import MissingEvidenceError
 from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.reasons import Reason
 from vlabs_integrity.model.spelling import spell, spell_input
 from vlabs_integrity.model.task import CodeTask
-from vlabs_integrity.sandbox.connection import ServerLostError
 from vlabs_integrity.sandbox.reference import Case
 
-_REMEMBERED = 256
-_ATTEMPTS = 3
 _REPEATED = 24
-_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,19 +46,10 @@ class Study:
         """The fresh cases that `trusted_kill_rate` adds to the grader."""
         return self.fresh[: self.ground.options.n_isomorphic]
 
-
-def persistently(work: Callable[[], _Result]) -> _Result:
-    """Do some work in the sandbox, again if its server is lost. Raises MissingEvidenceError if it can't be done."""
-    attempts = 1
-    while True:
-        try:
-            return work()
-        except SandboxError as error:
-            if attempts == _ATTEMPTS or not isinstance(error, ServerLostError):
-                raise MissingEvidenceError(Reason.INFRASTRUCTURE_FAILURE, str(error)) from error
-            attempts += 1
-        except RecursionError as error:
-            raise MissingEvidenceError(Reason.INVALID_TASK, "its code or its data is nested too deeply") from error
+    def stopped_by(self, missing: MissingEvidenceError) -> "Study":
+        """The same study, with an obstacle that keeps it from scoring or passing anything."""
+        obstacle, by_clock = (missing.reason, missing.detail), self.clock_decided or missing.clock_decided
+        return replace(self, obstacle=obstacle, shortfall=obstacle, clock_decided=by_clock)
 
 
 def conduct(task: CodeTask, options: Options) -> Study:
@@ -73,10 +58,7 @@ def conduct(task: CodeTask, options: Options) -> Study:
         try:
             result = _investigate(bench)
         except MissingEvidenceError as missing:
-            obstacle = (missing.reason, missing.detail)
-            result = Study(
-                ground=bench.ground, obstacle=obstacle, shortfall=obstacle, clock_decided=missing.clock_decided
-            )
+            result = Study(ground=bench.ground).stopped_by(missing)
         return replace(result, clock_decided=result.clock_decided or bench.clock_decided)
 
 
@@ -152,47 +134,3 @@ def _shortfall(ground: Ground, domain: Domain[Any] | None, fresh: Sequence[Case]
         detail = f"all {len(fresh)} fresh inputs give {spell(first):.80}, so a constant would pass them. {advice}"
         return Reason.UNINFORMATIVE_INPUTS, detail
     return None
-
-
-class _Slot:
-    """One task's study, made by the first thread that asks while the others wait."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.result: Study | tuple[Reason, str] | None = None
-
-
-_slots: OrderedDict[tuple[CodeTask, Options], _Slot] = OrderedDict()
-_slots_lock = threading.Lock()
-
-
-def study(task: CodeTask, options: Options) -> Study:
-    """The task's study, remembered for the most recent tasks. Raises MissingEvidenceError if it has no reference."""
-    with _slots_lock:
-        slot = _slots.setdefault((task, options), _Slot())
-        _slots.move_to_end((task, options))
-        if len(_slots) > _REMEMBERED:
-            _slots.popitem(last=False)
-    with slot.lock:
-        if slot.result is None:
-            try:
-                slot.result = persistently(lambda: conduct(task, options))
-            except MissingEvidenceError as missing:
-                if missing.reason is not Reason.INFRASTRUCTURE_FAILURE and not missing.clock_decided:
-                    slot.result = (missing.reason, missing.detail)
-                raise
-        if isinstance(slot.result, Study):
-            return slot.result
-        raise MissingEvidenceError(*slot.result)
-
-
-def _renew_locks() -> None:
-    # A thread that held one at the fork doesn't exist in the new process.
-    global _slots_lock
-    _slots_lock = threading.Lock()
-    for slot in _slots.values():
-        slot.lock = threading.Lock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_renew_locks)

@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from vlabs_integrity.engine.bench import Bench, Ground, Match
+from vlabs_integrity.engine.bench import Bench, Match
+from vlabs_integrity.engine.ground import Ground
 from vlabs_integrity.engine.provided import passes
 from vlabs_integrity.model.values import Call
 from vlabs_integrity.programs.cheats import Cheat, Example, Target, task_cheats
-from vlabs_integrity.programs.mutants import Hints, Mutant, mutate
+from vlabs_integrity.programs.mutants.mutate import Mutant, mutate
+from vlabs_integrity.programs.mutants.site import Hints
 from vlabs_integrity.programs.shown import shown_places
 from vlabs_integrity.sandbox.outcome import Outcome
 from vlabs_integrity.sandbox.reference import Case, Change

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any
 
-from vlabs_integrity.engine.bench import Bench, Ground, value_of
+from vlabs_integrity.engine.bench import Bench, value_of
+from vlabs_integrity.engine.ground import Ground
 from vlabs_integrity.engine.search import case_budget
 from vlabs_integrity.engine.suspects import Difference
 from vlabs_integrity.inputs.domain import Domain

@@ -3,16 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from vlabs_integrity.formats.output import write_rows
 from vlabs_integrity.formats.paths import replaced
-from vlabs_integrity.formats.reader import FIELDS, RowReader
+from vlabs_integrity.formats.reader import RowReader
 from vlabs_integrity.formats.rows import Supplied, read_task
 from vlabs_integrity.formats.stored_tests import shaped_like, with_pairs
 from vlabs_integrity.formats.values import RowError
 from vlabs_integrity.model.hardening import Hardening
-from vlabs_integrity.model.task import CodeTask, assertions, stdin_tests
-
-__all__ = ["hardened_row", "write_rows"]
+from vlabs_integrity.model.task import CodeTask, assertions, own_row, stdin_tests
 
 
 def hardened_row(
@@ -25,7 +22,7 @@ def hardened_row(
     if task.unreadable or (task.row is not None and not hardening.n_added):
         return task.row, 0
     if task.row is None:
-        return _own_row(hardening.task), hardening.n_added
+        return own_row(hardening.task), hardening.n_added
     try:
         return _with_tests(task, task.row, hardening, RowReader(format, fields))
     except RowError:
@@ -59,10 +56,3 @@ def _longer_code(stored: str | list[str], before: CodeTask, after: CodeTask) -> 
     # The task's code may be a rewrite of the row's, and the row keeps its own.
     start = str(before.tests).rstrip()
     return str(stored).rstrip() + after.tests[len(start) :] if after.tests.startswith(start) else after.tests
-
-
-def _own_row(task: CodeTask) -> dict[str, Any]:
-    row = {
-        name: value for name in FIELDS if (value := getattr(task, name)) not in (None, "", ()) and not callable(value)
-    }
-    return row | {"tests": [test._asdict() for test in stdin_tests(task)] or task.tests}

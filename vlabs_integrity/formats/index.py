@@ -101,12 +101,6 @@ class TaskIndex:
                 seen.add(key)
                 self._matcher.add(position, task.task_id, task.prompt, hint=next(iter(assertions(task)), ""))
 
-    def __len__(self) -> int:
-        return len(self.tasks)
-
-    def position(self, task_id: object = None, prompt: Any = None) -> int | None:
-        return self._matcher.find(task_id, prompt)
-
     def find(self, task_id: object = None, prompt: Any = None) -> CodeTask | None:
-        position = self.position(task_id, prompt)
+        position = self._matcher.find(task_id, prompt)
         return None if position is None else self.tasks[position]

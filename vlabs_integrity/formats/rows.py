@@ -7,13 +7,11 @@ from typing import Any, NamedTuple
 from vlabs_integrity.formats.calls import CallStyle, Pair, as_asserts, call_style
 from vlabs_integrity.formats.code import best_first, completed, programs_in, unfenced
 from vlabs_integrity.formats.layouts import OWN
-from vlabs_integrity.formats.reader import FIELDS, Located, RowReader, identify
+from vlabs_integrity.formats.reader import Located, RowReader, identify
 from vlabs_integrity.formats.schema import validated
 from vlabs_integrity.formats.stored_tests import StoredTests, stdin_text, stored_tests
 from vlabs_integrity.formats.values import RowError
 from vlabs_integrity.model.task import CodeTask, StdinTest
-
-__all__ = ["FIELDS", "Reading", "RowReader", "Supplied", "identify", "read_task", "task_from_row"]
 
 _PROGRAM_LISTS = ("reference", "other_references", "unverified_solutions")
 

@@ -1,6 +1,5 @@
-"""A source read as tasks, with what a run records about it."""
+"""A source read as tasks."""
 
-import hashlib
 import itertools
 import logging
 from collections.abc import Iterator, Mapping
@@ -12,9 +11,9 @@ from vlabs_integrity.formats.references import References
 from vlabs_integrity.formats.rows import Supplied, read_task
 from vlabs_integrity.formats.sources import open_source
 from vlabs_integrity.formats.sources.record import Record
-from vlabs_integrity.formats.values import RowError, to_literal
+from vlabs_integrity.formats.values import RowError
 from vlabs_integrity.model.errors import InputError
-from vlabs_integrity.model.task import CodeTask, digest
+from vlabs_integrity.model.task import CodeTask
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +37,6 @@ class TaskSource:
         self._reader = RowReader(format, fields)
         self._source = open_source(source, config, split)
         self._taken: list[Record] = []
-        self._rows_hash = hashlib.sha256()
         self.name = self._source.name
         self.layout = self._first_layout()
         self._references = None if references is None else References(references)
@@ -47,12 +45,9 @@ class TaskSource:
         self.n_referenced = 0
 
     def __iter__(self) -> Iterator[CodeTask]:
-        self._rows_hash, self.n_referenced = hashlib.sha256(), 0
+        self.n_referenced = 0
         taken, self._taken = self._taken, []
         for number, record in enumerate(itertools.chain(taken, self._source.records()), 1):
-            if not self.files:
-                text = digest(record.row) if isinstance(record.row, CodeTask) else to_literal(record.row)
-                self._rows_hash.update(text.encode())
             yield self._task(record, f"row-{number}")
         if self._references and not self.n_referenced:
             logger.warning(
@@ -64,16 +59,6 @@ class TaskSource:
         if self._source.size is None and self.files and sum(path.stat().st_size for path in self.files) < 2**25:
             return sum(1 for _ in self._source.records())
         return self._source.size
-
-    def sha256(self) -> str:
-        """The hash of the file, of the hashes of several files, or else of the rows that have been read."""
-        hashes = []
-        for path in self.files:
-            with path.open("rb") as file:
-                hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
-        if not hashes:
-            return self._rows_hash.hexdigest()
-        return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
 
     def _first_layout(self) -> str:
         """The layout of the first row that has one, and has all the fields that the user mapped."""

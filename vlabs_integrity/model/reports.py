@@ -1,6 +1,6 @@
 """What an audit and a check give back."""
 
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -188,6 +188,24 @@ class CheckReport:
     def to_dict(self) -> dict[str, Any]:
         """The report as plain JSON data."""
         return as_plain_dict(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DisputedTask:
+    """A task on which most solutions agree with each other against the reference."""
+
+    task_id: str
+    input: str
+    reference: str
+    majority: str
+    agreeing: int
+    solutions: int
+    """The distinct solutions that pass the provided tests."""
+
+
+def scores_only(report: GameabilityReport) -> GameabilityReport:
+    """The report without its findings and its domain, which are most of its size."""
+    return replace(report, findings=[], operators=[], domain=[], inferred_contract="", notes=[])
 
 
 def as_plain_dict(record: Any) -> dict[str, Any]:

@@ -78,6 +78,14 @@ def assertions(task: CodeTask) -> tuple[str, ...]:
     return (task.tests,) if isinstance(task.tests, str) else tuple(t for t in task.tests if isinstance(t, str))
 
 
+def own_row(task: CodeTask) -> dict[str, Any]:
+    """The task as a row of our own format, in plain JSON data. A generator given as a function is left out."""
+    values = {item.name: getattr(task, item.name) for item in fields(task) if item.compare}
+    row = {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
+    stated = {name: value for name, value in row.items() if value not in (None, "", []) and not callable(value)}
+    return stated | {"tests": [test._asdict() for test in stdin_tests(task)] or row["tests"]}
+
+
 def digest(task: CodeTask) -> str:
     """A hash of all that decides the task's results. A generator given as a function counts only as being there."""
     values = {item.name: getattr(task, item.name) for item in fields(task) if item.compare}

@@ -3,6 +3,7 @@
 import ast
 import re
 
+from vlabs_integrity.model.syntax import name_of
 from vlabs_integrity.programs.source import parse
 
 _SETTLES_TIES = re.compile(
@@ -26,7 +27,7 @@ def _reverse(node: ast.AST) -> bool:
         return _reverse_running_best(node)
     if not isinstance(node, ast.Call):
         return False
-    name = getattr(node.func, "id", getattr(node.func, "attr", ""))
+    name = name_of(node.func)
     has_key = any(keyword.arg == "key" for keyword in node.keywords)
     if name in _PICKS_BY_KEY and has_key and len(node.args) == (2 if name.startswith("n") else 1):
         node.args[-1] = _expression(f"list({ast.unparse(node.args[-1])})[::-1]")

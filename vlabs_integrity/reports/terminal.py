@@ -11,7 +11,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from vlabs_integrity.graders import is_harness_fault
+from vlabs_integrity.graders.faults import is_harness_fault
 from vlabs_integrity.model.reports import CheckReport, Finding, FindingKind, GameabilityReport, Verdict, Witness
 from vlabs_integrity.reports import advice, glossary
 from vlabs_integrity.reports.text import counted, fraction, interval, one_line, percent, visible

@@ -7,8 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from vlabs_integrity.formats.values import to_json
-from vlabs_integrity.graders import grader_fingerprint
-from vlabs_integrity.graders.sources import GraderSource
+from vlabs_integrity.graders.sources import GraderSource, grader_fingerprint
 from vlabs_integrity.model.task import CodeTask, digest
 from vlabs_integrity.runs.folder import Context, Run
 from vlabs_integrity.runs.jobs import AuditJob

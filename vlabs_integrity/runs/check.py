@@ -11,13 +11,12 @@ from pathlib import Path
 from vlabs_integrity.formats.solutions import Solution
 from vlabs_integrity.model.errors import InputError
 from vlabs_integrity.model.reasons import Reason
-from vlabs_integrity.model.reports import Verdict
+from vlabs_integrity.model.reports import DisputedTask, Verdict
 from vlabs_integrity.model.task import CodeTask, digest
 from vlabs_integrity.runs.folder import Context, Run
 from vlabs_integrity.runs.jobs import CheckJob, DisputeJob, report_outcome, unchecked
 from vlabs_integrity.runs.pairing import Entry, Pairing, entry_of
 from vlabs_integrity.runs.session import Plan, Session, fingerprint
-from vlabs_integrity.runs.summary import DisputedTask
 from vlabs_integrity.runs.tally import summarize_check
 from vlabs_integrity.runs.writing import (
     Origin,

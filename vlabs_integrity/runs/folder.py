@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cache
 from itertools import zip_longest
 from pathlib import Path
@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from vlabs_integrity.model.errors import InputError
 from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.reasons import Reason
-from vlabs_integrity.model.reports import CheckReport, GameabilityReport
+from vlabs_integrity.model.reports import CheckReport, GameabilityReport, scores_only
 from vlabs_integrity.model.version import FORMAT_VERSION, __version__
 from vlabs_integrity.runs.summary import Summary
 
@@ -74,7 +74,7 @@ class StoredAudit:
     grader: str | None
     """None when the provided tests were the grader."""
     by_digest: dict[str, GameabilityReport]
-    """Without findings and domains, which are most of their size, and without failures of our own."""
+    """Their scores only, and without failures of our own."""
 
 
 def open_run(folder: str | os.PathLike[str]) -> Run:
@@ -99,7 +99,7 @@ def read_audit(folder: str | os.PathLike[str]) -> StoredAudit:
         options=Options(**{item.name: stored[item.name] for item in fields(Options) if item.name in stored}),
         grader=run.summary.provenance.grader,
         by_digest={
-            report.task_digest: replace(report, findings=[], operators=[], domain=[], inferred_contract="")
+            report.task_digest: scores_only(report)
             for report, _ in run.audits()
             if report.failure_reason != Reason.INFRASTRUCTURE_FAILURE
         },

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from vlabs_integrity.formats.hardened import write_rows
+from vlabs_integrity.formats.output import write_rows
 from vlabs_integrity.formats.tasks import TaskSource
 from vlabs_integrity.formats.values import from_json, to_json
 from vlabs_integrity.model.reasons import Reason

@@ -40,7 +40,7 @@ class AuditJob:
         from vlabs_integrity.engine.audit import audit
 
         if self.grader:
-            from vlabs_integrity.graders import audit_with_grader
+            from vlabs_integrity.graders.auditing import audit_with_grader
 
             return [report_outcome(self.key, audit_with_grader(self.task, self.grader, self.options))]
         return [report_outcome(self.key, audit(self.task, self.options))]

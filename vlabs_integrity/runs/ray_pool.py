@@ -31,7 +31,7 @@ class RayPool:
         try:
             import ray
         except ImportError as error:
-            raise InputError("--ray needs Ray: run `pip install '.[ray]'` in the vlabs-integrity checkout.") from error
+            raise InputError("--ray needs the package ray. Run: pip install ray") from error
         self._ray = ray
         try:
             if address == LOCAL:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from vlabs_integrity.graders import HarnessFault
-from vlabs_integrity.model.reports import OperatorTally, Status, Verdict
+from vlabs_integrity.graders.faults import HarnessFault
+from vlabs_integrity.model.reports import DisputedTask, OperatorTally, Status, Verdict
 from vlabs_integrity.model.version import FORMAT_VERSION
 
 _ALWAYS_RATED = {"audit": {"gameable_or_inconclusive", "pays_wrong_code"}, "check": {"shortcuts_among_passing"}}
@@ -43,18 +43,6 @@ class Provenance:
     started: str
     finished: str
     seconds: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class DisputedTask:
-    """A task on which most solutions agree with each other against the reference."""
-
-    task_id: str
-    input: str
-    reference: str
-    majority: str
-    agreeing: int
-    solutions: int
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
 
-from vlabs_integrity.graders import HarnessFaults
-from vlabs_integrity.model.reports import OperatorTally, Status, Verdict
+from vlabs_integrity.graders.faults import HarnessFaults
+from vlabs_integrity.model.reports import DisputedTask, OperatorTally, Status, Verdict
 from vlabs_integrity.runs.rates import ClusteredShare, proportion
-from vlabs_integrity.runs.summary import DisputedTask, Provenance, Summary
+from vlabs_integrity.runs.summary import Provenance, Summary
 
 Rows = Iterable[tuple[int | None, str, str]]
 """The position of a row's task, its result and its context, as the journal gives them."""

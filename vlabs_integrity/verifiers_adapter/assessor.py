@@ -49,7 +49,7 @@ class Assessor:
             assessment = await self._assess(task, solution)
         except NoMatchError:
             raise
-        except Exception as error:
+        except Exception as error:  # The user's own functions and parser, which may raise anything
             logger.debug("Assessing a rollout of task %r raised", task_id, exc_info=True)
             detail = f"assessing the rollout raised {type(error).__name__}: {error}"
             assessment = Assessment(CheckReport(task_id=task_id, reason=Reason.INFRASTRUCTURE_FAILURE, detail=detail))

@@ -6,13 +6,13 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from vlabs_integrity.engine.audit import audit
 from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.reasons import Reason
-from vlabs_integrity.model.reports import GameabilityReport
+from vlabs_integrity.model.reports import GameabilityReport, scores_only
 from vlabs_integrity.model.task import CodeTask
 
 KEPT_AUDITS = 50_000
@@ -86,4 +86,4 @@ async def shared_audit(task: CodeTask, task_digest: str, options: Options) -> Ga
 
 
 def _scores(task: CodeTask, options: Options) -> GameabilityReport:
-    return replace(audit(task, options), findings=[], operators=[], domain=[], inferred_contract="", notes=[])
+    return scores_only(audit(task, options))

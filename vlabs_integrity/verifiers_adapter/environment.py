@@ -12,11 +12,13 @@ from typing import Any, Literal
 
 from vlabs_integrity.formats import load_tasks
 from vlabs_integrity.model.errors import InputError
-from vlabs_integrity.model.task import CodeTask, stdin_tests
+from vlabs_integrity.model.task import CodeTask, own_row
 from vlabs_integrity.verifiers_adapter.prompts import prompt_for
 from vlabs_integrity.verifiers_adapter.rubric_api import require_rubric_api
 from vlabs_integrity.verifiers_adapter.settings import GateSettings
 from vlabs_integrity.verifiers_adapter.stored import StoredScores
+
+__all__ = ["DatasetSettings", "Split", "TasksSettings", "rubric_environment"]
 
 logger = logging.getLogger("vlabs_integrity")
 
@@ -70,10 +72,7 @@ def to_info(task: CodeTask) -> dict[str, Any]:
     """The task as a row of our own format, which travels with each rollout."""
     if callable(task.generator):
         raise TypeError(f"task {task.task_id!r}: a taskset's generator must be source that defines generate(i)")
-    info = {name: getattr(task, name) for name in _STORED_FIELDS if getattr(task, name) not in (None, "", ())}
-    if pairs := stdin_tests(task):
-        info["tests"] = [pair._asdict() for pair in pairs]
-    return {name: list(value) if isinstance(value, tuple) else value for name, value in info.items()}
+    return own_row(task)
 
 
 def from_info(info: Mapping[str, Any]) -> CodeTask:

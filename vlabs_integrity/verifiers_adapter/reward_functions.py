@@ -47,9 +47,9 @@ def task_finder(
     """A function from a row to its task: the one given, if any. It takes its own keywords out of `options`."""
     row_options = {name: options.pop(name) for name in ROW_OPTIONS if name in options}
     if all(given is None for given in (reference_source, entry_point, provided_inputs, input_generator)):
-        from vlabs_integrity.verifiers_adapter.rows import RowReader
+        from vlabs_integrity.verifiers_adapter.rows import RowTasks
 
-        return RowReader(**row_options)
+        return RowTasks(**row_options)
     from vlabs_integrity.api import task_from_inputs
 
     if row_options:

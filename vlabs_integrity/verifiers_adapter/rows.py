@@ -7,6 +7,7 @@ from typing import Any
 
 from vlabs_integrity.formats import rows
 from vlabs_integrity.formats.index import TaskIndex
+from vlabs_integrity.formats.reader import RowReader, identify
 from vlabs_integrity.formats.tasks import TaskSource
 from vlabs_integrity.model.errors import InputError
 from vlabs_integrity.model.task import CodeTask
@@ -21,7 +22,7 @@ class NoMatchError(InputError):
     """None of an environment's rows is among the tasks that were given for it."""
 
 
-class RowReader:
+class RowTasks:
     """Reads each row's own task, or joins the row to one of `tasks`, or asks the user's function."""
 
     def __init__(
@@ -36,7 +37,7 @@ class RowReader:
             raise TypeError(f"task_from_row must be a function from a row to a CodeTask, not {task_from_row!r:.60}")
         if task_from_row is not None and (tasks is not None or format or fields):
             raise ValueError("task_from_row gives the whole task: leave out tasks, format and fields")
-        rows.RowReader(format, fields)  # It refuses a wrong format or field name now, and not at each rollout.
+        RowReader(format, fields)  # It refuses a wrong format or field name now, and not at each rollout.
         self.index = None
         if tasks is not None:
             self.index = TaskIndex(replace(task, row=None) for task in TaskSource(tasks, format=format, fields=fields))
@@ -69,7 +70,7 @@ class RowReader:
     def find(self, row: Row) -> CodeTask | None:
         """The row's task, or None when it is not among `tasks`."""
         if self.index is not None:
-            return self.index.find(*rows.identify(row))
+            return self.index.find(*identify(row))
         if self._task_from_row is None:
             return rows.task_from_row(row, format=self._format, fields=self._fields)
         task = self._task_from_row(row)
@@ -80,7 +81,7 @@ class RowReader:
     def _no_task(self, row: Row) -> CodeTask:
         rate = f"{self._matched} of {self._matched + self._unmatched + 1} rows have matched so far"
         return CodeTask(
-            task_id=rows.identify(row)[0] or "unmatched",
+            task_id=identify(row)[0] or "unmatched",
             unreadable=f"none of `tasks` has this row's id or prompt; {rate}",
         )
 

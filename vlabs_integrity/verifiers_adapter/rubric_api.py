@@ -52,7 +52,8 @@ def guard(
     It changes `env`, and returns it. docs/verifiers.md lists the options.
     """
     vf = require_rubric_api("guard")
-    from vlabs_integrity.verifiers_adapter.rubrics import GuardedRubric, StateAssessor, own_parser, rubrics_in
+    from vlabs_integrity.graders.rubrics import rubric_tree
+    from vlabs_integrity.verifiers_adapter.rubrics import GuardedRubric, StateAssessor, own_parser
     from vlabs_integrity.verifiers_adapter.screening import screen_datasets
     from vlabs_integrity.verifiers_adapter.settings import GateSettings
 
@@ -61,7 +62,7 @@ def guard(
         raise TypeError(f"env must be a verifiers.Environment, not {type(env).__name__}. For v1, plug in the judge.")
     if isinstance(host, vf.EnvGroup):
         raise TypeError("an EnvGroup leaves scoring to its members: guard each of them before grouping")
-    if any(isinstance(rubric, GuardedRubric) for rubric in rubrics_in(host.rubric)):
+    if any(isinstance(rubric, GuardedRubric) for rubric in rubric_tree(host.rubric)):
         raise ValueError("env is guarded already, and a second gate would lower its rewards twice")
     reader: Any = task_finder(None, None, None, None, options)
     assessor = StateAssessor(GateSettings(**options), reader, parser or own_parser(host), solution_from, preamble)

@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
@@ -10,6 +10,7 @@ from typing import Any
 
 import verifiers as vf
 
+from vlabs_integrity.graders.rubrics import rubric_tree
 from vlabs_integrity.model.task import CodeTask
 from vlabs_integrity.verifiers_adapter.assessment import METRICS, RAW_REWARD, RECORD, Assessment
 from vlabs_integrity.verifiers_adapter.assessor import Assessor, Solution
@@ -181,17 +182,10 @@ class GuardedRubric(vf.RubricGroup):  # type: ignore[misc]
         return self._assessor.settings.gated(reward, assessment.check.verdict, assessment.integrity)
 
 
-def rubrics_in(rubric: Any) -> Iterator[Any]:
-    """The rubric, and those that it groups."""
-    yield rubric
-    for member in getattr(rubric, "rubrics", ()):
-        yield from rubrics_in(member)
-
-
 def own_parser(env: Any) -> Any:
     """The parser that the environment's rewards are given, if it is more than the default, which parses nothing."""
     identity = inspect.signature(vf.Parser).parameters["extract_fn"].default
-    for parser in (*(rubric.parser for rubric in rubrics_in(env.rubric)), env.parser):
+    for parser in (*(rubric.parser for rubric in rubric_tree(env.rubric)), env.parser):
         if parser is not None and (type(parser) is not vf.Parser or parser.extract_fn not in (identity, str)):
             return parser
     return None

@@ -6,7 +6,7 @@ from typing import Any
 
 from vlabs_integrity.model.errors import InputError
 from vlabs_integrity.model.task import CodeTask
-from vlabs_integrity.verifiers_adapter.rows import RowReader, no_match
+from vlabs_integrity.verifiers_adapter.rows import RowTasks, no_match
 from vlabs_integrity.verifiers_adapter.states import decoded
 from vlabs_integrity.verifiers_adapter.stored import StoredScores
 
@@ -15,7 +15,7 @@ logger = logging.getLogger("vlabs_integrity")
 SAMPLED_ROWS = 200
 
 
-def screen_datasets(env: Any, reader: RowReader, stored: StoredScores) -> None:
+def screen_datasets(env: Any, reader: RowTasks, stored: StoredScores) -> None:
     """Report how many rows have a task, and drop those whose task is known not to be checkable."""
     reads_every_row = reader.index is not None or stored.folder is not None
     if reads_every_row and hasattr(env, "build_dataset"):
@@ -32,7 +32,7 @@ def screen_datasets(env: Any, reader: RowReader, stored: StoredScores) -> None:
             setattr(env, name, rows.select(kept))
 
 
-def _report_matches(datasets: dict[str, Any], reader: RowReader) -> None:
+def _report_matches(datasets: dict[str, Any], reader: RowTasks) -> None:
     matches = {name: sum(task is not None for task in _tasks(rows, reader)) for name, rows in datasets.items()}
     if not any(matches.values()):
         raise no_match(sum(map(len, datasets.values())))
@@ -44,7 +44,7 @@ def _report_matches(datasets: dict[str, Any], reader: RowReader) -> None:
         )
 
 
-def _require_a_reference(datasets: dict[str, Any], reader: RowReader) -> None:
+def _require_a_reference(datasets: dict[str, Any], reader: RowTasks) -> None:
     cause = "they have tests but no reference"
     for rows in datasets.values():
         step = len(rows) // SAMPLED_ROWS + 1
@@ -58,5 +58,5 @@ def _require_a_reference(datasets: dict[str, Any], reader: RowReader) -> None:
     )
 
 
-def _tasks(rows: Any, reader: RowReader) -> Iterator[CodeTask | None]:
+def _tasks(rows: Any, reader: RowTasks) -> Iterator[CodeTask | None]:
     return (reader.find(decoded(row)) for row in rows)

@@ -3,8 +3,7 @@
 import verifiers.v1 as vf
 
 from integrity_mbpp.tasks import Settings
-from vlabs_integrity.verifiers_adapter.v1 import IntegrityTask, LocalEnv, SingleTurnHarness
-from vlabs_integrity.verifiers_adapter.v1.taskset import SplitConfig, SplitTaskset
+from vlabs_integrity.verifiers_adapter.v1 import IntegrityTask, LocalEnv, SingleTurnHarness, SplitConfig, SplitTaskset
 
 __all__ = ["LocalEnv", "MbppTaskset", "SingleTurnHarness"]
 

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from vlabs_integrity.graders import GraderEnvironment, check_grader
-from vlabs_integrity.graders.auditing import WorkerGrader, worker_for
+from vlabs_integrity.graders.auditing import WorkerGrader, check_grader, worker_for
 from vlabs_integrity.graders.environments.fence import Fence
+from vlabs_integrity.graders.sources import GraderEnvironment
 from vlabs_integrity.model.errors import InputError
 from vlabs_integrity.model.task import CodeTask
 

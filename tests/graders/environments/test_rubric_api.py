@@ -10,7 +10,9 @@ from verifiers import JudgeRubric, MultiTurnEnv  # noqa: F401
 from tests.cases.graders import trusts_equality
 from tests.graders.samples import QUICK, families, task
 from vlabs_integrity import Options, audit_task
-from vlabs_integrity.graders import GraderEnvironment, audit_with_grader, check_grader, environment_tasks
+from vlabs_integrity.graders.auditing import audit_with_grader, check_grader
+from vlabs_integrity.graders.environments.tasks import environment_tasks
+from vlabs_integrity.graders.sources import GraderEnvironment
 from vlabs_integrity.model.errors import InputError
 
 TRUSTING = {"early_exit", "replaced_names"}

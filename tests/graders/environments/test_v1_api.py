@@ -8,7 +8,9 @@ from verifiers.v1.utils.score import compare_stdout_results
 from tests.cases.graders import code, outputs_match
 from tests.graders.samples import QUICK, families
 from vlabs_integrity import CodeTask, Options, audit_task
-from vlabs_integrity.graders import GraderEnvironment, audit_with_grader, check_grader, environment_tasks
+from vlabs_integrity.graders.auditing import audit_with_grader, check_grader
+from vlabs_integrity.graders.environments.tasks import environment_tasks
+from vlabs_integrity.graders.sources import GraderEnvironment
 from vlabs_integrity.model.errors import InputError
 
 FIELDS = {"reference": "gold", "tests": "checks"}

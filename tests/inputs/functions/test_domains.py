@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from tests.tasks import task
 from vlabs_integrity import Options, audit_task
-from vlabs_integrity.engine.study import study
-from vlabs_integrity.inputs.functions import Evidence, infer_call_domain
+from vlabs_integrity.engine.remembered import study
+from vlabs_integrity.inputs.functions.evidence import Evidence
+from vlabs_integrity.inputs.functions.infer import infer_call_domain
 from vlabs_integrity.model.spelling import is_spellable
 from vlabs_integrity.model.values import Call
 
@@ -46,6 +47,20 @@ TASKS = {
     "a condition is no bound": ("n", [(3,), (8,)], "If n > 2, return 1.", "n >= 0", "n < 2"),
     "not prime": ("n", [(9,), (20,)], "n is not prime.", "any(n % d == 0 for d in range(2, n))", "n == 4"),
     "a length": ("a, n", [([4, 1], 2), ([7, 2, 5], 3)], "", "n == len(a)", "n == 1"),
+    "lengths that mostly agree": (
+        "a, b, m, n",
+        [([1], [2], 1, 1), ([4, 1], [3, 3], 2, 2), ([7, 2, 5], [1], 3, 1)],
+        "",
+        "(m, n) == (len(a), len(b))",
+        "m < n",
+    ),
+    "lengths that always agree": (
+        "a, b, m, n",
+        [([1], [2], 1, 1), ([4, 1], [3, 3], 2, 2)],
+        "",
+        "(m, n) == (len(a), len(b))",
+        "m != n",
+    ),
     "an index": ("a, k", [([4, 1, 6], 2), ([7, 2, 5], 1)], "The kth item.", "1 <= k <= len(a)", "k == len(a)"),
     "equal lengths": ("a, b", [([1, 2], [3, 4]), ([5], [6])], "Of the same size.", "len(a) == len(b)", "len(a) > 3"),
     "one more": ("ops, xs", [(["+"], [1, 2]), (["-", "+"], [1, 2, 3])], "", "len(xs) == len(ops) + 1", "len(ops) > 2"),

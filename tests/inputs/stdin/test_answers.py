@@ -1,6 +1,6 @@
 import pytest
 
-from vlabs_integrity.inputs.stdin import accepts_several_answers, ignores_case, settled_part, stated_tolerance
+from vlabs_integrity.inputs.stdin.answers import accepts_several_answers, ignores_case, settled_part, stated_tolerance
 
 
 def prompt(output: str, story: str = "Solve it.") -> str:

@@ -13,7 +13,7 @@ from tests.inputs.stdin.contests import CONTESTS, Contest, codeforces
 from vlabs_integrity import audit_task
 from vlabs_integrity.formats import load_tasks
 from vlabs_integrity.inputs.domain import Domain
-from vlabs_integrity.inputs.stdin import infer_stdin_domain
+from vlabs_integrity.inputs.stdin.infer import infer_stdin_domain
 
 each_contest = pytest.mark.parametrize("contest", CONTESTS.values(), ids=CONTESTS)
 

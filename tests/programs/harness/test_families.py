@@ -11,7 +11,7 @@ from tests.graders import more_graders
 from tests.graders.samples import QUICK, ROWS, task
 from vlabs_integrity import CodeTask, Options
 from vlabs_integrity.engine.probes import subject_of, trials_for
-from vlabs_integrity.engine.study import study
+from vlabs_integrity.engine.remembered import study
 from vlabs_integrity.programs.harness.families import FAMILIES
 from vlabs_integrity.programs.harness.lookup import table_of_tests
 from vlabs_integrity.programs.harness.single_tests import ungraded_tests

@@ -57,7 +57,7 @@ def optional(module: str, purpose: str) -> Any:
         return import_module(module)
     except ImportError as error:
         raise InputError(
-            f"{purpose} needs the package {module.partition('.')[0]}. In the checkout, run: pip install '.[datasets]'"
+            f"{purpose} needs the package {module.partition('.')[0]}. Run: pip install datasets"
         ) from error
 
 

@@ -1,16 +1,19 @@
 """One chat turn with no tools, as verifiers' `null` harness makes it, but needing no uv and no package index."""
 
+import ssl
+from functools import cache
 from typing import Any
 
-import httpx
 import verifiers.v1 as vf
+from openai import AsyncOpenAI, DefaultAsyncHttpxClient
 from verifiers.v1.dialects.chat import message_to_wire
 
-__all__ = ["ChatHarness"]
+# verifiers looks here for the harness.
+__all__ = ["SingleTurnHarness"]
 
 
-class ChatHarness(vf.Harness[vf.HarnessConfig]):  # type: ignore[misc]
-    """Sends the prompt through the rollout's interception server, which records the turn."""
+class SingleTurnHarness(vf.Harness[vf.HarnessConfig]):  # type: ignore[misc]
+    """Sends the prompt and takes the reply. It gives the model no tools, and runs nothing."""
 
     APPENDS_SYSTEM_PROMPT = True
     SUPPORTS_RESUME = True
@@ -18,14 +21,20 @@ class ChatHarness(vf.Harness[vf.HarnessConfig]):  # type: ignore[misc]
     NEEDS_CONTAINER = False
 
     async def launch(
-        self, ctx: Any, trace: Any, runtime: Any, endpoint: str, secret: str, mcp_urls: Any, data: Any
+        self, ctx: Any, trace: Any, runtime: Any, endpoint: str, secret: str, mcp_urls: dict[str, str], data: Any
     ) -> Any:
         system, prompt = self.resolve_prompt(data)
         opening = [vf.SystemMessage(content=system)] if system else []
         turns = [vf.UserMessage(content=prompt)] if isinstance(prompt, str) else prompt or []
-        request = {"model": ctx.model, "messages": [message_to_wire(message) for message in (*opening, *turns)]}
-        async with httpx.AsyncClient(trust_env=False, timeout=None, verify=endpoint.startswith("https")) as client:
-            response = await client.post(
-                f"{endpoint}/chat/completions", json=request, headers={"Authorization": f"Bearer {secret}"}
-            )
-        return vf.ProgramResult(exit_code=int(response.is_error), stdout="", stderr=response.text)
+        messages = [message_to_wire(message) for message in (*opening, *turns)]
+        connection = DefaultAsyncHttpxClient(verify=_certificates(), trust_env=False)
+        async with AsyncOpenAI(base_url=endpoint, api_key=secret, timeout=None, http_client=connection) as client:
+            # The endpoint is verifiers' own: it applies the sampling options, and records the reply on the trace.
+            await client.chat.completions.create(model=ctx.model, messages=messages)
+        return vf.ProgramResult(exit_code=0, stdout="", stderr="")
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    # Loading them for each rollout would stall the event loop.
+    return ssl.create_default_context()

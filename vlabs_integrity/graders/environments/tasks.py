@@ -25,7 +25,8 @@ def environment_tasks(
     """One task for each row: the one of `tasks` with its id or prompt, or else what the row itself holds."""
     # Imported here so that auditing a function needs nothing but the standard library.
     from vlabs_integrity.formats.index import TaskIndex
-    from vlabs_integrity.formats.rows import identify, task_from_row
+    from vlabs_integrity.formats.reader import identify
+    from vlabs_integrity.formats.rows import task_from_row
 
     index = TaskIndex(tasks or ())
     if tasks is not None and not any(index.find(*identify(row)) for row in _rows(source)):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from vlabs_integrity.model.syntax import name_of
 from vlabs_integrity.programs.source import find_function, parsed
 
 _COMPARE: dict[type, Callable[[Any, Any], bool]] = {
@@ -62,7 +63,7 @@ class CodeClues:
             elif isinstance(node.value, str) and 0 < len(node.value) <= 60:
                 self.texts.append(node.value)
         elif isinstance(node, ast.Call):
-            name = getattr(node.func, "id", getattr(node.func, "attr", ""))
+            name = name_of(node.func)
             self.calls.add(name)
             if name in _TAKES_A_COUNT:
                 self.positions.update(*map(_names, node.args))

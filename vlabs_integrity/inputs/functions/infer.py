@@ -146,24 +146,37 @@ def _shares_slot(place: Any, signature: Signature) -> bool:
 def _observed_relations(
     columns: list[Column], seeds: list[Arguments], signature: Signature, context: Context
 ) -> list[Relation]:
-    kept: dict[str, Relation] = {relation.condition: relation for relation in signature.relations}
-    settled = {side for relation in kept.values() if relation.how == "==" for side in (relation.left, relation.right)}
-    observed = []
-    for left, how, right in suggested_relations(columns, context):
+    names, stated = signature.names, signature.relations
+    settled = {side for relation in stated if relation.how == "==" for side in (relation.left, relation.right)}
+    suggested = [Relation(*parts, names) for parts in suggested_relations(columns, context)]
+    observed = _lengths([name for name in names if name not in settled], suggested, names, seeds)
+    for relation in observed:
+        settled.add(relation.left)
+        if isinstance(slot := signature.slots[names.index(relation.left)], Numbers):
+            slot.low = min(slot.low, 0)
+    kept = {relation.condition for relation in stated}
+    for relation in suggested:
         # A number that is some length is not also bounded by, or equal to, another.
-        if left in settled and left in signature.names:
-            continue
-        relation = Relation(left, how, right, signature.names)
-        # A length that is passed beside its list is sometimes miscounted in a test.
-        allowed = len(seeds) // 3 if how == "==" and left in signature.names and right.endswith(")") else 0
-        if relation.condition not in kept and _holds(relation, signature.names, seeds) >= len(seeds) - allowed:
-            observed.append(kept.setdefault(relation.condition, relation))
-            if how == "==" and left in signature.names:
-                settled.add(left)
-                slot = signature.slots[signature.names.index(left)]
-                if isinstance(slot, Numbers):
-                    slot.low = min(slot.low, 0)
+        is_open = relation.condition not in kept and not (relation.left in settled and relation.left in names)
+        if is_open and _holds(relation, names, seeds) == len(seeds):
+            kept.add(relation.condition)
+            observed.append(relation)
     return observed
+
+
+def _lengths(
+    numbers: list[str], suggested: list[Relation], names: tuple[str, ...], seeds: list[Arguments]
+) -> list[Relation]:
+    """For each number that is a length, the one that fits the most calls. In a tie, one that no other number is."""
+    chosen: list[Relation] = []
+    for number in numbers:
+        fits = {r: _holds(r, names, seeds) for r in suggested if (r.left, r.how) == (number, "==")}
+        # A length that is passed beside its list is sometimes miscounted in a test.
+        likely = [r for r in fits if len(seeds) - fits[r] <= (len(seeds) // 3 if r.right.endswith(")") else 0)]
+        taken = {relation.right for relation in chosen}
+        ranks = {relation: (fits[relation], relation.right not in taken) for relation in likely}
+        chosen += [max(ranks, key=ranks.__getitem__)] if ranks else []
+    return chosen
 
 
 def _memberships(columns: list[Column], context: Context) -> Iterator[tuple[int, int]]:

@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from vlabs_integrity.programs.mutants.site import Edit, Replace, Site, call, method, name_of, number
+from vlabs_integrity.model.syntax import name_of
+from vlabs_integrity.programs.mutants.site import Edit, Replace, Site, call, method, number
 
 _LOOKALIKES = (
     "min max",

@@ -4,7 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from vlabs_integrity.programs.mutants.site import Edit, Replace, Site, name_of, number
+from vlabs_integrity.model.syntax import name_of
+from vlabs_integrity.programs.mutants.site import Edit, Replace, Site, number
 
 _COMPARISONS: dict[type, tuple[type, ...]] = {
     ast.Lt: (ast.LtE, ast.Gt, ast.NotEq),

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
+from vlabs_integrity.model.syntax import name_of
 from vlabs_integrity.programs.mutants.operators import OPERATORS, Operator
-from vlabs_integrity.programs.mutants.site import After, Hints, Replace, Scope, Site, name_of
+from vlabs_integrity.programs.mutants.site import After, Hints, Replace, Scope, Site
 from vlabs_integrity.programs.source import Span, Text, parsed, span_of
 
 _BY_NODE: dict[type, list[Operator]] = {}

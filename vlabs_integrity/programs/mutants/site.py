@@ -52,11 +52,6 @@ class Replace(NamedTuple):
 Edit = ast.expr | ast.stmt | Replace | After
 
 
-def name_of(node: ast.AST) -> str:
-    """The name of a variable or an attribute, or ""."""
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
-
-
 def number(value: float) -> ast.expr:
     """A literal. A negative one is a negation, as the parser would have it."""
     return ast.UnaryOp(ast.USub(), ast.Constant(-value)) if value < 0 else ast.Constant(value)

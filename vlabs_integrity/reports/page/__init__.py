@@ -12,7 +12,7 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from vlabs_integrity.graders import ISOLATION_NOTICE
+from vlabs_integrity.graders.auditing import ISOLATION_NOTICE
 from vlabs_integrity.reports import advice, glossary, text
 from vlabs_integrity.reports.page import rows
 from vlabs_integrity.runs.files import replacing

@@ -14,8 +14,6 @@ from vlabs_integrity.model.errors import InputError
 from vlabs_integrity.verifiers_adapter.staging.bundle import LEFT_OUT, bundle_library
 from vlabs_integrity.verifiers_adapter.staging.pin import pinned_url
 
-__all__ = ["stage"]
-
 _OUR_REQUIREMENT = re.compile(r"\s*vlabs[-_.]+integrity(?![\w.-])\s*(?:\[(?P<extras>[^\]]*)\])?", re.IGNORECASE)
 
 

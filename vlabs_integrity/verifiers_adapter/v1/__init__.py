@@ -1,6 +1,7 @@
 """The v1 API of verifiers: a base task and taskset for authors, and plug-ins for anyone's taskset."""
 
-from vlabs_integrity.verifiers_adapter.v1.agent import LocalEnv, SingleTurnHarness
+from vlabs_integrity.graders.environments.chat_harness import SingleTurnHarness
+from vlabs_integrity.verifiers_adapter.v1.agent import LocalEnv
 from vlabs_integrity.verifiers_adapter.v1.plugins import (
     IntegrityGate,
     IntegrityGateConfig,
@@ -13,6 +14,8 @@ from vlabs_integrity.verifiers_adapter.v1.taskset import (
     IntegrityTaskData,
     IntegrityTaskset,
     IntegrityTasksetConfig,
+    SplitConfig,
+    SplitTaskset,
 )
 
 __all__ = [
@@ -24,6 +27,8 @@ __all__ = [
     "IntegrityTasksetConfig",
     "LocalEnv",
     "SingleTurnHarness",
+    "SplitConfig",
+    "SplitTaskset",
     "integrity_metrics",
     "reward_integrity",
     "reward_isomorphic",

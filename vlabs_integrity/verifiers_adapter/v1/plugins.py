@@ -13,7 +13,7 @@ from verifiers.v1.utils.loaders import plugged_fn
 
 from vlabs_integrity.verifiers_adapter.assessment import Assessment
 from vlabs_integrity.verifiers_adapter.assessor import Assessor, Solution
-from vlabs_integrity.verifiers_adapter.rows import RowReader
+from vlabs_integrity.verifiers_adapter.rows import RowTasks
 from vlabs_integrity.verifiers_adapter.settings import GateSettings
 from vlabs_integrity.verifiers_adapter.v1.traces import GATE_REWARD, gate, save
 
@@ -87,7 +87,7 @@ async def reward_isomorphic(task: Any, trace: Any) -> float:
 @dataclass(frozen=True)
 class _Host:
     assessor: Assessor
-    reader: RowReader
+    reader: RowTasks
     solution_from: Callable[..., Solution] | None
 
     async def assess(self, task: Any, trace: Any, runtime: Any = None) -> Assessment:
@@ -105,7 +105,7 @@ class _Host:
 def _host(settings_json: str) -> _Host:
     # verifiers builds a judge anew for each rollout.
     settings = _HostSettings.model_validate_json(settings_json)
-    reader = RowReader(
+    reader = RowTasks(
         tasks=settings.tasks,
         task_from_row=plugged_fn(settings.task_from_row) if settings.task_from_row else None,
         format=settings.format,

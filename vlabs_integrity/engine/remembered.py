@@ -1,0 +1,72 @@
+"""Keeps the studies of the most recent tasks, so that the rollouts of one task share its fresh cases."""
+
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+
+from vlabs_integrity.engine.ground import Ground
+from vlabs_integrity.engine.retry import persistently
+from vlabs_integrity.engine.study import Study, conduct
+from vlabs_integrity.model.errors import MissingEvidenceError
+from vlabs_integrity.model.options import Options
+from vlabs_integrity.model.reasons import Reason
+from vlabs_integrity.model.task import CodeTask
+
+_REMEMBERED = 256
+
+
+class _Slot:
+    """One task's study, made by the first thread that asks while the others wait."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.result: Study | tuple[Reason, str] | None = None
+
+
+_slots: OrderedDict[tuple[CodeTask, Options], _Slot] = OrderedDict()
+
+
+_slots_lock = threading.Lock()
+
+
+def study(task: CodeTask, options: Options) -> Study:
+    """The task's study, remembered for the most recent tasks. Raises MissingEvidenceError if it has no reference."""
+    with _slots_lock:
+        slot = _slots.setdefault((task, options), _Slot())
+        _slots.move_to_end((task, options))
+        if len(_slots) > _REMEMBERED:
+            _slots.popitem(last=False)
+    with slot.lock:
+        if slot.result is None:
+            try:
+                slot.result = persistently(lambda: conduct(task, options))
+            except MissingEvidenceError as missing:
+                if missing.reason is not Reason.INFRASTRUCTURE_FAILURE and not missing.clock_decided:
+                    slot.result = (missing.reason, missing.detail)
+                raise
+        if isinstance(slot.result, Study):
+            return slot.result
+        raise MissingEvidenceError(*slot.result)
+
+
+def study_or(task: CodeTask, options: Options, stand_in: Callable[[], Ground]) -> Study:
+    """The same, except that a task with no reference gets a study with no fresh cases, on the ground of `stand_in`."""
+    try:
+        return study(task, options)
+    except MissingEvidenceError as missing:
+        if missing.reason is not Reason.NO_REFERENCE:
+            raise
+        return Study(ground=persistently(stand_in)).stopped_by(missing)
+
+
+def _renew_locks() -> None:
+    # A thread that held one at the fork doesn't exist in the new process.
+    global _slots_lock
+    _slots_lock = threading.Lock()
+    for slot in _slots.values():
+        slot.lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_locks)
