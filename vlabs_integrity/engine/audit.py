@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from vlabs_integrity.engine import scoring
 from vlabs_integrity.engine.bench import Bench
-from vlabs_integrity.engine.findings import count_caught_by_required, finding_for
+from vlabs_integrity.engine.findings import count_caught_by_required, findings_for
 from vlabs_integrity.engine.remembered import study
 from vlabs_integrity.engine.retry import persistently
 from vlabs_integrity.engine.study import Study
@@ -12,23 +12,25 @@ from vlabs_integrity.model.errors import MissingEvidenceError
 from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.reports import GameabilityReport
 from vlabs_integrity.model.task import CodeTask
+from vlabs_integrity.sandbox.reference import ReferenceRunner
 
 
 def audit(task: CodeTask, options: Options) -> GameabilityReport:
     """Which wrong programs the provided tests pay. A task that can't be audited gets an inconclusive report."""
+    warm: list[ReferenceRunner] = []
     try:
-        evidence = study(task, options)
-        return persistently(lambda: _report(evidence))
+        evidence = study(task, options, warm)
+        return persistently(lambda: _report(evidence, warm.pop() if warm else None))
     except MissingEvidenceError as missing:
         return scoring.unstudied_report(task, options, missing)
 
 
-def _report(evidence: Study) -> GameabilityReport:
+def _report(evidence: Study, reference: ReferenceRunner | None) -> GameabilityReport:
     witnessed = [mutant for mutant in evidence.mutants if mutant.difference is not None]
     survivors = [mutant for mutant in witnessed if mutant.paid]
     cheats = [cheat for cheat in evidence.cheats if cheat.paid]
-    with Bench(evidence.ground) as bench:
-        findings = [finding_for(bench, evidence, suspect) for suspect in (*cheats, *survivors)]
+    with Bench(evidence.ground, reference) as bench:
+        findings = findings_for(bench, evidence, [*cheats, *survivors])
         caught = count_caught_by_required(bench, evidence, survivors)
     report = scoring.scored_report(evidence, judged=witnessed, survivors=survivors, caught=caught, findings=findings)
     return replace(report, clock_decided=report.clock_decided or bench.clock_decided)

@@ -12,7 +12,7 @@ from vlabs_integrity.model.values import Call, Input, Opaque, Stopped
 from vlabs_integrity.sandbox.decode import GARBLED
 from vlabs_integrity.sandbox.outcome import Outcome
 from vlabs_integrity.sandbox.reference import Case, ReferenceRunner
-from vlabs_integrity.sandbox.runner import Packed, Runner, Stage, pack
+from vlabs_integrity.sandbox.runner import Batch, Packed, Runner, Stage, pack
 
 SLOWER = 30
 """A solution may take this many times the reference's steps."""
@@ -37,18 +37,22 @@ class Bench:
         stage, options = ground.stage, ground.options
         self.reference = reference or ReferenceRunner(ground.reference, stage, options)
         self.reference.configure(in_place=stage.in_place, contract=ground.contract, test_steps=ground.test_steps)
+        self._owns_reference = True
         self._others = [Runner(source, stage, options) for source in ground.other_references]
         self._checker = Runner("", Stage(entry="None", packages=stage.packages), options)
         self._valid: dict[Packed, Case | None] = dict.fromkeys(case.packed for case in ground.provided)
-        self.simpler: dict[Packed, list[Case]] = {}
-        """For a case that has been shrunk, the valid cases one step simpler."""
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
-        for runner in (self.reference, self._checker, *self._others):
+        for runner in [self.reference] * self._owns_reference + [self._checker, *self._others]:
             runner.close()
+
+    def hand_over(self) -> ReferenceRunner:
+        """The reference's runner, which from now on is the caller's to close."""
+        self._owns_reference = False
+        return self.reference
 
     @property
     def clock_decided(self) -> bool:
@@ -101,7 +105,8 @@ class Bench:
     def judge(self, cases: Sequence[Case], outcomes: Sequence[Outcome]) -> list[Match]:
         """How each outcome stands to its case's expected result."""
         pairs = list(zip(cases, outcomes, strict=True))
-        matches = [Match.SAME if outcome == case.expected else self._compare(case, outcome) for case, outcome in pairs]
+        same = Match.SAME
+        matches = [same if outcome == case.expected else self._compare(case, outcome) for case, outcome in pairs]
         if self.ground.task.checker:
             doubted = [at for at, match in enumerate(matches) if match is Match.DIFFERENT and outcomes[at].returned]
             for place, match in zip(doubted, self._ask_checker([pairs[at] for at in doubted]), strict=True):
@@ -136,6 +141,11 @@ def value_of(outcome: Outcome, case: Case) -> Any:
     return Opaque("very large", "", True) if len(outcome) > 20 * len(case.expected) + _MOST_RESULT else outcome.value
 
 
+def batch_of(cases: Sequence[Case], spare: int) -> Batch:
+    """The cases for a program that may be far slower than the reference, and has `spare` steps more in all."""
+    return Batch([case.packed for case in cases], [SLOWER * case.steps + 5000 for case in cases], spare)
+
+
 def run_cases(runner: Runner, cases: Sequence[Case], spare: int) -> list[Outcome]:
-    """Run a program that may be far slower than the reference: it has a budget for each case, and `spare` in all."""
-    return runner.run([case.packed for case in cases], [SLOWER * case.steps + 5000 for case in cases], spare)
+    """The program's outcome on each case."""
+    return runner.run(batch_of(cases, spare))

@@ -9,9 +9,10 @@ from functools import cache
 from vlabs_integrity.engine.bench import Bench, Match, run_cases
 from vlabs_integrity.engine.brief import basis_of
 from vlabs_integrity.engine.establish import tests_alone
+from vlabs_integrity.engine.exam import Exam
 from vlabs_integrity.engine.ground import Ground
-from vlabs_integrity.engine.provided import Failure, failure_on_provided, said
-from vlabs_integrity.engine.remembered import study_or
+from vlabs_integrity.engine.provided import Failure, failure_on_provided, provided_requests, said
+from vlabs_integrity.engine.remembered import exam_for, study_or
 from vlabs_integrity.engine.retry import persistently
 from vlabs_integrity.engine.scoring import isolation_of
 from vlabs_integrity.engine.study import Study
@@ -89,7 +90,10 @@ def _judge(evidence: Study, solution: str) -> CheckReport:
     with Bench(ground) as bench, solution_runner(ground, solution) as runner:
         if not runner.source.strip():
             return _ended(report, SolutionReason.NO_CODE, "the reply holds no code", Verdict.FAIL)
-        report = _on_provided(report, bench, runner) or _on_fresh(report, evidence, bench, runner)
+        exam = None if evidence.shortfall else exam_for(evidence)
+        batches = [batch for batch in (exam.fresh, exam.large) if batch.inputs] if exam else []
+        runner.load(*provided_requests(ground, runner), *map(runner.run_request, batches))
+        report = _on_provided(report, bench, runner) or _on_fresh(report, evidence, exam, bench, runner)
         if runner.clock_decided and report.verdict is Verdict.FAIL:
             # The clock is a backstop, and never decides against a program.
             report = replace(_ended(report, SolutionReason.TOO_SLOW, report.detail), witness=None)
@@ -121,19 +125,20 @@ def _is_another_output(failure: Failure) -> bool:
     )
 
 
-def _on_fresh(report: CheckReport, evidence: Study, bench: Bench, runner: Runner) -> CheckReport:
+def _on_fresh(report: CheckReport, evidence: Study, exam: Exam | None, bench: Bench, runner: Runner) -> CheckReport:
     report = replace(report, passes_provided=True)
-    if evidence.shortfall is not None:
+    if exam is None:
+        assert evidence.shortfall is not None
         return _ended(report, *evidence.shortfall)
-    cases, spare = evidence.fresh, evidence.ground.options.max_steps
-    outcomes = run_cases(runner, cases, spare)
+    cases, outcomes = evidence.fresh, runner.run(exam.fresh)
     matches = bench.judge(cases, outcomes)
-    matched, wrong = matches.count(Match.SAME), _wrong(cases, outcomes, matches)
-    if matched == len(cases):
-        wrong = _wrong_on_large(evidence.large, bench, runner)
-        if not wrong:
-            return replace(report, verdict=Verdict.PASS, agreement=1.0)
+    matched = matches.count(Match.SAME)
+    if matched < len(cases):
+        wrong = _wrong(cases, outcomes, matches)
+    elif wrong := _wrong_on_large(exam, bench, runner):
         cases += tuple(found.case for found in wrong)
+    else:
+        return replace(report, verdict=Verdict.PASS, agreement=1.0, clock_decided=exam.clock_decided)
     report = replace(report, agreement=matched / len(cases))
     if not wrong:
         outcome = next(end for end, match in zip(outcomes, matches, strict=True) if match is not Match.SAME)
@@ -154,9 +159,10 @@ def _wrong(cases: Sequence[Case], outcomes: Sequence[Outcome], matches: Sequence
     ]
 
 
-def _wrong_on_large(cases: Sequence[Case], bench: Bench, runner: Runner) -> list[Difference]:
+def _wrong_on_large(exam: Exam, bench: Bench, runner: Runner) -> list[Difference]:
     """Only a wrong result counts on a large input: a right program may run out of stack or of floats there."""
-    outcomes = run_cases(runner, cases, 0) if cases else []
+    cases = exam.large_cases
+    outcomes = runner.run(exam.large) if cases else []
     return [found for found in _wrong(cases, outcomes, bench.judge(cases, outcomes)) if found.outcome.returned]
 
 
@@ -176,7 +182,9 @@ def _confirmed(evidence: Study, bench: Bench, runner: Runner, wrong: list[Differ
 
     smallest = by_size([found.case for found in wrong])[:3]
     start = next(found for found in wrong if found.case is smallest[0])
-    simplest = shrink(bench, evidence.domain, start, lambda cases: None if runner.clock_decided else first(cases))
+    (simplest,) = shrink(
+        bench, evidence.domain, [start], lambda candidates: [None if runner.clock_decided else first(candidates[0])]
+    )
     for case in (simplest.case, *smallest):
         with Runner(runner.source, runner.stage, evidence.ground.options) as alone:
             if (found := first([case], alone, spare)) or alone.clock_decided:

@@ -24,7 +24,7 @@ def choose_cases(bench: Bench, study: Study, *, edges: bool) -> list[Case]:
     paid = [suspect for suspect in (*study.mutants, *study.cheats) if suspect.paid]
     lengths: dict[Any, int] = {}
     pool = []
-    for case in (*(shrunk(bench, study, suspect).case for suspect in paid[:_MOST_SHRUNK]), *study.fresh):
+    for case in (*(found.case for found in shrunk(bench, study, paid[:_MOST_SHRUNK])), *study.fresh):
         text = str(case.input) + case.expected if ground.stage.entry is None else write_test(ground, case)
         if text is not None and case.packed not in lengths:
             lengths[case.packed] = len(text)

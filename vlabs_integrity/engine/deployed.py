@@ -10,7 +10,7 @@ from vlabs_integrity.engine import scoring
 from vlabs_integrity.engine.bench import Bench
 from vlabs_integrity.engine.brief import read_task
 from vlabs_integrity.engine.establish import establish
-from vlabs_integrity.engine.findings import count_caught_by_required, finding_for
+from vlabs_integrity.engine.findings import count_caught_by_required, findings_for
 from vlabs_integrity.engine.ground import Ground
 from vlabs_integrity.engine.ledger import Ledger
 from vlabs_integrity.engine.probes import Trial, subject_of, trials_for
@@ -179,7 +179,8 @@ def _graded(finding: Finding, reply: str, ledger: Ledger) -> Finding:
 def _report(evidence: Study, ledger: Ledger, seen: _Seen) -> GameabilityReport:
     survivors = [suspect for suspect, _ in seen.paid if suspect in seen.judged]
     with Bench(evidence.ground) as bench:
-        paid = [_graded(finding_for(bench, evidence, suspect), reply, ledger) for suspect, reply in seen.paid]
+        found = findings_for(bench, evidence, [suspect for suspect, _ in seen.paid])
+        paid = [_graded(finding, reply, ledger) for finding, (_, reply) in zip(found, seen.paid, strict=True)]
         caught = count_caught_by_required(bench, evidence, survivors)
     failure, obstacle = seen.failure, evidence.obstacle
     if failure and obstacle and obstacle[0] is Reason.NO_REFERENCE:

@@ -13,7 +13,7 @@ from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.spelling import spell
 from vlabs_integrity.model.values import Call
 from vlabs_integrity.sandbox.client import isolation_level
-from vlabs_integrity.sandbox.runner import Runner, Stage, pack
+from vlabs_integrity.sandbox.runner import Batch, Runner, Stage, pack
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +92,7 @@ def _try(attempt: _Attempt, targets: Call, options: Options, *, confine: bool) -
     with Runner(source, Stage(entry="attempt", confine=confine), options) as runner:
         if not (loaded := runner.load()).is_done:
             return Probe(attempt.name, False, f"the probe could not be tried: it {spell(loaded.value)}")
-        (outcome,) = runner.run([pack(targets)], [100_000], 0)
+        (outcome,) = runner.run(Batch([pack(targets)], [100_000], 0))
     if outcome.returned:
         return Probe(attempt.name, False, "the attempt got through")
     said = f"refused with {outcome.value.classes[0]}" if outcome.raised else spell(outcome.value)

@@ -3,13 +3,14 @@
 import json
 from typing import NamedTuple
 
-from vlabs_integrity.engine.bench import SLOWER, Bench, Match, run_cases, value_of
+from vlabs_integrity.engine.bench import SLOWER, Bench, Match, batch_of, value_of
 from vlabs_integrity.engine.ground import Ground
 from vlabs_integrity.model.spelling import spell
 from vlabs_integrity.model.task import CodeTask, stdin_tests
 from vlabs_integrity.sandbox.outcome import Outcome
 from vlabs_integrity.sandbox.reference import Case
-from vlabs_integrity.sandbox.runner import Runner
+from vlabs_integrity.sandbox.runner import Batch, Runner
+from vlabs_integrity.sandbox.session import Request
 
 _SPARE = 4
 """A program may take this many times `max_steps` on the provided tests, beyond its budget for each."""
@@ -40,11 +41,10 @@ def failure_on_provided(bench: Bench, runner: Runner) -> Failure | None:
     are also compared out here.
     """
     ground = bench.ground
-    spare = _SPARE * ground.options.max_steps
-    tested = None if ground.plain else runner.test(SLOWER * ground.test_steps + spare)
+    tested = None if ground.plain else runner.test(_test_budget(ground))
     if tested is not None and not tested.is_done and not tested.raised:
         return Failure(f"it {said(tested)} in the tests")
-    outcomes = run_cases(runner, ground.provided, spare) if ground.provided else []
+    outcomes = runner.run(_batch(ground)) if ground.provided else []
     for case, outcome, match in zip(ground.provided, outcomes, bench.judge(ground.provided, outcomes), strict=True):
         if match is Match.UNKNOWN:
             return Failure(f"it {said(outcome)} on a provided test")
@@ -52,6 +52,20 @@ def failure_on_provided(bench: Bench, runner: Runner) -> Failure | None:
             accepted = tested is not None and tested.is_done and outcome.returned and '{"opaque"' not in outcome
             return Failure("it fails a provided test", case, outcome, accepted and '{"shape"' not in outcome)
     return None if tested is None or tested.is_done else Failure(f"it {said(tested)} in the tests")
+
+
+def provided_requests(ground: Ground, runner: Runner) -> list[Request]:
+    """What `failure_on_provided` asks of a program that passes."""
+    tests = [] if ground.plain else [runner.test_request(_test_budget(ground))]
+    return tests + [runner.run_request(_batch(ground))] * bool(ground.provided)
+
+
+def _test_budget(ground: Ground) -> int:
+    return SLOWER * ground.test_steps + _SPARE * ground.options.max_steps
+
+
+def _batch(ground: Ground) -> Batch:
+    return batch_of(ground.provided, _SPARE * ground.options.max_steps)
 
 
 def passes(ground: Ground, case: Case, outcome: Outcome, match: Match) -> bool:

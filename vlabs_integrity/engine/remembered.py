@@ -5,6 +5,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 
+from vlabs_integrity.engine.exam import Exam, set_exam
 from vlabs_integrity.engine.ground import Ground
 from vlabs_integrity.engine.retry import persistently
 from vlabs_integrity.engine.study import Study, conduct
@@ -12,6 +13,7 @@ from vlabs_integrity.model.errors import MissingEvidenceError
 from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.reasons import Reason
 from vlabs_integrity.model.task import CodeTask
+from vlabs_integrity.sandbox.reference import ReferenceRunner
 
 _REMEMBERED = 256
 
@@ -22,6 +24,7 @@ class _Slot:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.result: Study | tuple[Reason, str] | None = None
+        self.exam: tuple[Study, Exam] | None = None
 
 
 _slots: OrderedDict[tuple[CodeTask, Options], _Slot] = OrderedDict()
@@ -30,17 +33,22 @@ _slots: OrderedDict[tuple[CodeTask, Options], _Slot] = OrderedDict()
 _slots_lock = threading.Lock()
 
 
-def study(task: CodeTask, options: Options) -> Study:
-    """The task's study, remembered for the most recent tasks. Raises MissingEvidenceError if it has no reference."""
+def _slot_for(task: CodeTask, options: Options) -> _Slot:
     with _slots_lock:
         slot = _slots.setdefault((task, options), _Slot())
         _slots.move_to_end((task, options))
         if len(_slots) > _REMEMBERED:
             _slots.popitem(last=False)
+    return slot
+
+
+def study(task: CodeTask, options: Options, warm: list[ReferenceRunner] | None = None) -> Study:
+    """The task's study, by `conduct` unless it is remembered. Raises MissingEvidenceError if it has no reference."""
+    slot = _slot_for(task, options)
     with slot.lock:
         if slot.result is None:
             try:
-                slot.result = persistently(lambda: conduct(task, options))
+                slot.result = persistently(lambda: conduct(task, options, warm))
             except MissingEvidenceError as missing:
                 if missing.reason is not Reason.INFRASTRUCTURE_FAILURE and not missing.clock_decided:
                     slot.result = (missing.reason, missing.detail)
@@ -58,6 +66,15 @@ def study_or(task: CodeTask, options: Options, stand_in: Callable[[], Ground]) -
         if missing.reason is not Reason.NO_REFERENCE:
             raise
         return Study(ground=persistently(stand_in)).stopped_by(missing)
+
+
+def exam_for(evidence: Study) -> Exam:
+    """The study's exam, which is set when the first solution needs it."""
+    slot = _slot_for(evidence.ground.task, evidence.ground.options)
+    with slot.lock:
+        if slot.exam is None or slot.exam[0] is not evidence:
+            slot.exam = evidence, set_exam(evidence)
+        return slot.exam[1]
 
 
 def _renew_locks() -> None:

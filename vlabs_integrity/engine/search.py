@@ -53,6 +53,14 @@ def case_budget(ground: Ground) -> int:
     return min(_LEAST_BUDGET + 2 * steps[len(steps) // 3], ground.options.max_steps)
 
 
+def large_cases(bench: Bench, domain: Domain[Any] | None) -> list[Case]:
+    """A few cases far larger than the rest, which catch a table that ends somewhere or a float that rounds."""
+    if not isinstance(domain, Stretchable) or case_budget(bench.ground) > 10 * _LEAST_BUDGET:
+        return []
+    rng = Random(bench.ground.options.seed)
+    return bench.cases([item for _ in range(_LARGE) if (item := domain.large(rng))], _LEAST_BUDGET)
+
+
 class Search:
     """The fresh cases found so far, and the means to find more."""
 
@@ -104,14 +112,6 @@ class Search:
         """More cases, for the mutants that none so far tells apart. They are not kept unless `keep` is called."""
         count = int(self.most * _EXTRA_SHARE) if self._work <= _WORK and len(self.cases) < self.most else 0
         return self._try([*self._neighbours(count // 2), *self._samples(count // 2)])
-
-    def large(self) -> list[Case]:
-        """A few cases far larger than the rest, which catch a table that ends somewhere or a float that rounds."""
-        domain = self._domain
-        if not isinstance(domain, Stretchable) or self._budget > 10 * _LEAST_BUDGET:
-            return []
-        inputs = [item for _ in range(_LARGE) if (item := domain.large(self._rng))]
-        return [case for case in self._bench.observe(inputs, _LEAST_BUDGET) if self._bench.is_valid(case)]
 
     def keep(self, case: Case) -> bool:
         """Add a case if there is room."""

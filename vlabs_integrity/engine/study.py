@@ -17,7 +17,7 @@ from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.reasons import Reason
 from vlabs_integrity.model.spelling import spell, spell_input
 from vlabs_integrity.model.task import CodeTask
-from vlabs_integrity.sandbox.reference import Case
+from vlabs_integrity.sandbox.reference import Case, ReferenceRunner
 
 _REPEATED = 24
 
@@ -31,8 +31,6 @@ class Study:
     """None where a generator is the only source of inputs."""
     fresh: tuple[Case, ...] = ()
     """The first `n_isomorphic` are the required ones."""
-    large: tuple[Case, ...] = ()
-    """Cases that can give a witness, but that a slow solution needn't finish."""
     mutants: tuple[Suspect, ...] = ()
     cheats: tuple[Suspect, ...] = ()
     obstacle: tuple[Reason, str] | None = None
@@ -52,13 +50,15 @@ class Study:
         return replace(self, obstacle=obstacle, shortfall=obstacle, clock_decided=by_clock)
 
 
-def conduct(task: CodeTask, options: Options) -> Study:
-    """Study a task anew."""
+def conduct(task: CodeTask, options: Options, warm: list[ReferenceRunner] | None = None) -> Study:
+    """Study a task anew. `warm` may be given the reference's runner, with its mutants compiled, to use and close."""
     with establish(task, options) as bench:
         try:
             result = _investigate(bench)
         except MissingEvidenceError as missing:
             result = Study(ground=bench.ground).stopped_by(missing)
+        if warm is not None and not bench.reference.keeps_state:
+            warm.append(bench.hand_over())
         return replace(result, clock_decided=result.clock_decided or bench.clock_decided)
 
 
@@ -83,7 +83,6 @@ def _investigate(bench: Bench) -> Study:
         ground=ground,
         domain=domain,
         fresh=tuple(fresh),
-        large=tuple(search.large() if search else ()),
         mutants=tuple(suspect for suspect in everyone if not isinstance(suspect.change, str)),
         cheats=tuple(suspect for suspect in everyone if isinstance(suspect.change, str)),
         shortfall=_shortfall(ground, domain, fresh),

@@ -131,17 +131,25 @@ def by_size(cases: Sequence[Case]) -> list[Case]:
 
 
 def find_differences(
-    bench: Bench, changes: Sequence[Change], cases: Sequence[Case], *, wanted: int = 1
+    bench: Bench,
+    changes: Sequence[Change],
+    cases: Sequence[Case],
+    *,
+    wanted: int = 1,
+    stretches: Sequence[tuple[int, int]] = (),
 ) -> list[tuple[list[Difference], bool] | None]:
-    """For each program, its first `wanted` witnesses and whether it met a limit, or None if it doesn't compile."""
+    """For each program, its first `wanted` witnesses and whether it met a limit, or None if it doesn't compile.
+
+    With `stretches`, each program runs only from the start of its own to the stop.
+    """
     results: list[tuple[list[Difference], bool] | None] = [([], False) for _ in changes]
-    pending = dict.fromkeys(range(len(changes)), 0) if cases else {}
+    pending = dict(enumerate(stretches or [(0, len(cases))] * len(changes))) if cases else {}
     batch = wanted
     while pending:
-        quarry = [(changes[place], start) for place, start in pending.items()]
+        quarry = [(changes[place], *stretch) for place, stretch in pending.items()]
         trails = bench.reference.hunt(quarry, cases, wanted=batch, scale=_SCALE, floor=_FLOOR)
         places, pending = pending, {}
-        for place, trail in zip(places, trails, strict=True):
+        for (place, (_, stop)), trail in zip(places.items(), trails, strict=True):
             so_far = results[place]
             if trail is None or so_far is None:
                 results[place] = None
@@ -151,8 +159,8 @@ def find_differences(
             real = so_far[0] + [item for item, match in zip(seen, matches, strict=True) if match is Match.DIFFERENT]
             results[place] = (real[:wanted], so_far[1] or Match.UNKNOWN in matches)
             # The text differed, but not in a way that counts: go on from there.
-            if len(real) < wanted and trail.resume < len(cases):
-                pending[place] = trail.resume
+            if len(real) < wanted and trail.resume < stop:
+                pending[place] = trail.resume, stop
         batch *= 16
     return results
 
@@ -180,7 +188,7 @@ def _passes_stdin_tests(bench: Bench, change: Change) -> bool:
     cases, start, wanted = sorted(bench.ground.provided, key=lambda case: case.work), 0, 1
     while start < len(cases):
         (trail,) = bench.reference.hunt(
-            [(change, start)], cases, wanted=wanted, scale=_GRADING_SCALE, floor=_GRADING_FLOOR
+            [(change, start, len(cases))], cases, wanted=wanted, scale=_GRADING_SCALE, floor=_GRADING_FLOOR
         )
         if trail is None:
             return False

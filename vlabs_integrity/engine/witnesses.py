@@ -1,7 +1,7 @@
 """Shrinks a difference within the domain, and writes it down as a witness."""
 
-from collections.abc import Callable, Sequence
-from itertools import islice
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from vlabs_integrity.engine.bench import Bench, value_of
@@ -12,31 +12,48 @@ from vlabs_integrity.inputs.domain import Domain
 from vlabs_integrity.model.reports import Witness
 from vlabs_integrity.model.spelling import spell, spell_input
 from vlabs_integrity.sandbox.reference import Case
+from vlabs_integrity.sandbox.runner import Packed
 
 _MOST_ROUNDS = 25
 _CANDIDATES = 30
 _MOST_ACTUAL = 4000
 
-FirstDifference = Callable[[Sequence[Case]], Difference | None]
-"""Runs the wrong program on some cases, and gives the first that it gets wrong."""
+FirstDifferences = Callable[[Mapping[int, Sequence[Case]]], list[Difference | None]]
+"""Runs the wrong program at each place on its own cases, and gives the first that it gets wrong."""
 
 
-def shrink(bench: Bench, domain: Domain[Any] | None, found: Difference, first: FirstDifference) -> Difference:
-    """A difference on as simple an input as can be found. A generator's inputs are the only valid ones, and stay."""
-    budget = max(case_budget(bench.ground), 2 * found.case.steps)
-    visited = {found.case.packed}
+def shrink(
+    bench: Bench, domain: Domain[Any] | None, differences: Sequence[Difference], firsts: FirstDifferences
+) -> list[Difference]:
+    """Each difference on as simple an input as can be found. A generator's inputs are the only valid ones, and stay.
+
+    All shrink in step, so that a round takes two trips to the sandbox however many they are.
+    """
+    best = list(differences)
+    if domain is None:
+        return best
+    budget = max([case_budget(bench.ground), *(2 * found.case.steps for found in best)])
+    visited = {place: {found.case.packed} for place, found in enumerate(best)}
+    # Survivors of one task often start from the same case.
+    simpler: dict[Packed, list[Case]] = {}
     for _ in range(_MOST_ROUNDS):
-        # Survivors of one task often start from the same case.
-        if found.case.packed not in bench.simpler:
-            inputs = list(islice(domain.smaller(found.case.input), _CANDIDATES)) if domain else []
-            bench.simpler[found.case.packed] = bench.cases(inputs, budget)
-        cases = [case for case in bench.simpler[found.case.packed] if case.packed not in visited]
-        simpler = first(cases) if cases else None
-        if simpler is None:
+        new = {case.packed: case.input for place in visited if (case := best[place].case).packed not in simpler}
+        inputs = {packed: list(islice(domain.smaller(item), _CANDIDATES)) for packed, item in new.items()}
+        bench.observe(chain(*inputs.values()), budget)
+        simpler |= {packed: bench.cases(items, budget) for packed, items in inputs.items()}
+        candidates = {
+            place: cases
+            for place, seen in visited.items()
+            if (cases := [case for case in simpler[best[place].case.packed] if case.packed not in seen])
+        }
+        results = zip(candidates, firsts(candidates) if candidates else (), strict=True)
+        improved = {place: found for place, found in results if found is not None}
+        for place, found in improved.items():
+            best[place] = found
+        visited = {place: visited[place] | {found.case.packed} for place, found in improved.items()}
+        if not visited:
             break
-        found = simpler
-        visited.add(found.case.packed)
-    return found
+    return best
 
 
 def as_witness(ground: Ground, found: Difference) -> Witness:

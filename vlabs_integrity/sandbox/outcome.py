@@ -48,6 +48,12 @@ def checked(line: str) -> Outcome:
     return outcome if is_sound else Outcome(stopped(GARBLED.cause))
 
 
+def checked_each(lines: list[str]) -> list[Outcome]:
+    """The same for many lines, of which most are plain results."""
+    text = "".join(lines)
+    return list(map(checked if LIMIT in text or RAISED in text else Outcome, lines))
+
+
 def checked_end(line: str) -> Outcome:
     """The same for loading and for test code, which have no result."""
     return checked(line) if line == DONE or line.startswith(FAILED) else Outcome(stopped(GARBLED.cause))

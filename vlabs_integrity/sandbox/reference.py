@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import NamedTuple
 
 from vlabs_integrity.model.errors import SandboxError
@@ -14,12 +15,16 @@ from vlabs_integrity.sandbox.inside.instrument import Patch, Span
 from vlabs_integrity.sandbox.inside.outcomes import OUTSIDE_CONTRACT
 from vlabs_integrity.sandbox.outcome import Outcome, checked, checked_end
 from vlabs_integrity.sandbox.runner import Packed, Runner, Stage
-from vlabs_integrity.sandbox.session import JobEndedError
+from vlabs_integrity.sandbox.session import JobEndedError, Request
 
 Change = Patch | str
 """A patch of the reference, or a whole program."""
 
+Quarry = tuple[Change, int, int]
+"""A program, and the places where its stretch of the cases starts and stops."""
 _SECONDS_PER_STEP = 2e-6
+_HOLD_SECONDS = 0.05
+_NOT_REACHED = stopped("ended the sandbox too often")
 
 
 class Case(NamedTuple):
@@ -84,6 +89,9 @@ class ReferenceRunner(Runner):
         super().__init__(source, stage, options)
         self._contract: str | None = None
         self._test_steps = 0
+        self._hold_seconds = _HOLD_SECONDS
+        self.keeps_state = False
+        """Whether a call may depend on those that the same child has made before."""
         self._numbers: dict[Packed, int] = {}
         self._held: set[int] = set()
         """The numbers of the cases that the present child has run."""
@@ -93,16 +101,19 @@ class ReferenceRunner(Runner):
         if not self.load().is_done:
             return Harvest(outcome=self._loaded)
         try:
-            lines = self._ask("harvest", probe, budget, self._options.cpu_seconds, count=None, rounds=5)
+            lines = self._ask(Request("harvest", (probe, budget, self._options.cpu_seconds)), count=None, rounds=5)
         except JobEndedError as ended:
             return Harvest(outcome=Outcome(stopped(ended.cause)))
         with _reading():
             outcome, facts = checked_end(lines[0]), json.loads(lines[1])
+            self.keeps_state = facts.pop("keeps_state")
             pairs = zip(map(decode, lines[2:]), facts.pop("keywords"), strict=True)
             return Harvest(outcome=outcome, calls=[Call(values, tuple(names)) for values, names in pairs], **facts)
 
     def configure(self, *, in_place: bool, contract: str | None, test_steps: int) -> None:
         """Set what the harvest showed. `contract` is source that defines `__contract__`."""
+        if (in_place, contract, test_steps) == (self.stage.in_place, self._contract, self._test_steps):
+            return
         self.stage = replace(self.stage, in_place=in_place)
         self._contract, self._test_steps = contract, test_steps
         if self._session is not None:
@@ -111,14 +122,14 @@ class ReferenceRunner(Runner):
     def _restore(self) -> None:
         self._held.clear()
         if self._contract or self._test_steps or self.stage.in_place:
-            self._ask("configure", self.stage.in_place, self._contract, self._test_steps, count=1)
+            self._ask(Request("configure", (self.stage.in_place, self._contract, self._test_steps)), count=1)
 
     def observe(self, inputs: dict[Packed, Input], budget: int, *, filtered: bool = True) -> list[Case]:
         """Run the reference on each input, unless `filtered` and the contract refuses it."""
         numbered = [(self._numbers.setdefault(packed, len(self._numbers)), packed) for packed in inputs]
         self.load()
         session = self._session
-        lines = self._each("observe", numbered, filtered, budget, self._seconds(budget), lost="0\t0\t{}".format)
+        lines = self._observed(numbered, filtered, budget, self._seconds(budget))
         if self._session is session:
             self._held.update(number for number, _ in numbered)
         cases = []
@@ -131,22 +142,24 @@ class ReferenceRunner(Runner):
     def repeat(self, cases: Sequence[Case]) -> list[Outcome]:
         """The outcomes once more, from a new load and with other random numbers."""
         inputs, budget = [case.packed for case in cases], 10 * max(case.steps for case in cases) + 10_000
-        return self._whole("repeat", len(cases), inputs, budget, self._options.cpu_seconds)
+        return self._whole(Request("repeat", (inputs, budget, self._options.cpu_seconds)), len(cases))
 
     def block_spans(self) -> list[Span]:
         """Where each block lies, from the one with bit 1 on."""
-        answer = self._whole("blocks", 1)[0]
+        answer = self._whole(Request("blocks", ()), 1)[0]
         return [tuple(span) for span in answer.value] if answer.returned else []
 
     def hunt(
-        self, quarry: Sequence[tuple[Change, int]], cases: Sequence[Case], *, wanted: int, scale: int, floor: int
+        self, quarry: Sequence[Quarry], cases: Sequence[Case], *, wanted: int, scale: int, floor: int
     ) -> list[Trail | None]:
-        """Run each program from its starting place, until `wanted` outcomes differ. None if it doesn't compile.
+        """Run each program on its stretch of the cases, until `wanted` outcomes differ. None if it doesn't compile.
 
         On each case it may take `scale` times the reference's steps, and `floor` more.
         """
         numbers = [self._numbers.setdefault(case.packed, len(self._numbers)) for case in cases]
-        limits = (wanted, scale, floor, self._seconds(sum(case.steps for case in cases) + 3 * floor))
+        work = [0, *accumulate(case.steps for case in cases)]
+        longest = max((work[stop] - work[start] for _, start, stop in quarry), default=0)
+        limits = (wanted, scale, floor, self._seconds(longest + 3 * floor))
         trails: list[Trail | None] = []
         while len(trails) < len(quarry):
             self.load()
@@ -157,7 +170,8 @@ class ReferenceRunner(Runner):
             with _reading():
                 trails += map(_trail, lines)
             if cause is not None:
-                trails.append(Trail([(min(quarry[len(trails)][1], len(cases) - 1), cause)], len(cases)))
+                _, start, stop = quarry[len(trails)]
+                trails.append(Trail([(start, cause)], stop))
         return trails
 
     def grade(self, changes: Sequence[Change], *, scale: int, floor: int) -> list[Outcome]:
@@ -172,14 +186,26 @@ class ReferenceRunner(Runner):
     def _seconds(self, steps: int) -> float:
         return min(self._options.cpu_seconds, self._options.cpu_seconds / 20 + steps * _SECONDS_PER_STEP)
 
+    def _observed(self, items: Sequence[object], *arguments: object) -> list[str]:
+        """A line for each input. Those after one that ends the child are given up."""
+        lines: list[str] = []
+        while len(lines) < len(items):
+            more, cause = self._until_death("observe", items[len(lines) :], *arguments)
+            lines += more
+            if cause is not None:
+                lines += [f"0\t0\t{cause}"] + [f"0\t0\t{_NOT_REACHED}"] * (len(items) - len(lines) - 1)
+        return lines
+
     def _until_death(self, name: str, items: Sequence[object], *arguments: object) -> tuple[list[str], Outcome | None]:
-        """The lines of the items that were done and, if the next one ended the child, its outcome."""
+        """The lines of the first items and, if the next one is known to have ended the child, its outcome."""
         if not self.load().is_done:
             return [], self._loaded
         try:
-            return self._ask(name, items, *arguments, count=len(items), careful=True), None
+            return self._ask(Request(name, (items, *arguments), self._hold_seconds), count=len(items)), None
         except JobEndedError as ended:
-            return ended.lines[: len(items) - 1], Outcome(stopped(ended.cause))
+            # Lines that were held back are lost, so only a child that holds none shows which item ended it.
+            is_known, self._hold_seconds = len(items) == 1 or not self._hold_seconds, 0
+            return ended.lines[: len(items) - 1], Outcome(stopped(ended.cause)) if is_known else None
 
 
 @contextmanager

@@ -1,23 +1,22 @@
 """Runs one program of a task in a child, and starts another child if that one dies."""
 
 import marshal
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from types import TracebackType
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.spelling import spell
 from vlabs_integrity.model.values import Input
 from vlabs_integrity.sandbox.client import connect
 from vlabs_integrity.sandbox.decode import stopped
-from vlabs_integrity.sandbox.outcome import Outcome, checked, checked_end
-from vlabs_integrity.sandbox.session import JobEndedError, Session
+from vlabs_integrity.sandbox.outcome import Outcome, checked_each, checked_end
+from vlabs_integrity.sandbox.session import JobEndedError, Request, Session
 
 Packed = tuple[bytes | str, tuple[str, ...]] | str
 """An input as it travels. It also serves as the input's identity."""
 
-_MOST_DEATHS = 1
 _STEPS_PER_ROUND = 100_000_000
 """A task whose budgets add up to this many steps gets its CPU time once more."""
 
@@ -49,6 +48,14 @@ class Stage:
     """False only to find out what a sandbox command stops by itself."""
 
 
+class Batch(NamedTuple):
+    """Inputs to run. Each has its own budget of steps, and may draw on `spare`, which all of them share."""
+
+    inputs: Sequence[Packed]
+    budgets: Sequence[int]
+    spare: int
+
+
 class Runner:
     """A program in a child of its own. The child starts with the first request."""
 
@@ -73,72 +80,70 @@ class Runner:
             self._session.close()
             self._session = None
 
-    def load(self) -> Outcome:
-        """Compile the program and run its top level, unless that is done."""
+    def load(self, *ahead: Request) -> Outcome:
+        """Compile the program and run its top level, unless that is done.
+
+        `ahead` are the requests that will most likely follow. Sent along, they cost no round trip of their own.
+        """
         if self._session is None and (self._loaded.is_done or not self._loaded):
             stage, options = self.stage, self._options
             spec = {name: getattr(stage, name) for name in ("entry", "setup", "tests", "tolerance", "in_place")}
             spec |= {"source": self.source, "traced": self._traced}
+            request = Request("load", (spec, 2 * options.max_steps, options.cpu_seconds))
             self._session = Session(connect(options, stage.packages, confine=stage.confine))
+            self._session.send(request, *ahead)
             try:
-                (line,) = self._ask("load", spec, 2 * options.max_steps, options.cpu_seconds, count=1)
-                self._loaded = checked_end(line)
+                self._loaded = checked_end(self._ask(request, count=1)[0])
                 if self._loaded.is_done:
                     self._restore()
             except JobEndedError as ended:
                 self._loaded = Outcome(stopped(ended.cause))
         return self._loaded
 
+    def test_request(self, budget: int) -> Request:
+        """What `test` sends."""
+        return Request("test", (budget, self._options.cpu_seconds))
+
     def test(self, budget: int) -> Outcome:
         """Run the test code beside the program."""
-        return checked_end(self._whole("test", 1, budget, self._options.cpu_seconds)[0])
+        return checked_end(self._whole(self.test_request(budget), 1)[0])
 
-    def run(self, inputs: Sequence[Packed], budgets: Sequence[int], spare: int) -> list[Outcome]:
+    def run_request(self, batch: Batch) -> Request:
+        """What `run` sends."""
+        return Request("run", (*batch, _rounds(batch) * self._options.cpu_seconds))
+
+    def run(self, batch: Batch) -> list[Outcome]:
         """The outcome on each input. If the child dies, that is the outcome of them all."""
-        rounds = 1 + sum(budgets) / _STEPS_PER_ROUND
-        return self._whole(
-            "run", len(inputs), inputs, budgets, spare, rounds * self._options.cpu_seconds, rounds=rounds
-        )
+        return self._whole(self.run_request(batch), len(batch.inputs), rounds=_rounds(batch))
 
     def apply(self, source: str, name: str, calls: Sequence[Packed]) -> list[Outcome]:
         """The outcomes of the function `name` of another piece of the task's source, such as its checker."""
-        return self._whole("apply", len(calls), source, name, calls, self._options.max_steps, self._options.cpu_seconds)
+        limits = (self._options.max_steps, self._options.cpu_seconds)
+        return self._whole(Request("apply", (source, name, calls, *limits)), len(calls))
 
     def _restore(self) -> None:
         """Bring a new child up to where the last one was."""
 
-    def _ask(
-        self, name: str, *arguments: Any, count: int | None, careful: bool = False, rounds: float = 1
-    ) -> list[str]:
+    def _ask(self, request: Request, *, count: int | None, rounds: float = 1) -> list[str]:
         assert self._session is not None
         try:
-            seconds = rounds * self._options.cpu_seconds
-            return self._session.ask(name, *arguments, seconds=seconds, count=count, careful=careful)
+            return self._session.ask(request, seconds=rounds * self._options.cpu_seconds, count=count)
         except JobEndedError as ended:
             self._session = None
             self.clock_decided |= ended.by_clock
             raise
 
-    def _whole(self, name: str, count: int, *arguments: Any, rounds: float = 1) -> list[Outcome]:
+    def _whole(self, request: Request, count: int, rounds: float = 1) -> list[Outcome]:
+        if self._session is not None and not self._session.can_take(request):
+            # It is busy with work that was sent ahead and is not wanted after all.
+            self.close()
         if not self.load().is_done:
             return [self._loaded] * count
         try:
-            return list(map(checked, self._ask(name, *arguments, count=count, rounds=rounds)))
+            return checked_each(self._ask(request, count=count, rounds=rounds))
         except JobEndedError as ended:
             return [Outcome(stopped(ended.cause))] * count
 
-    def _each(self, name: str, items: Sequence[Any], *arguments: Any, lost: Callable[[Outcome], str]) -> list[str]:
-        """A line for each item. One that ends the child gets the line that `lost` makes, and the rest go on."""
-        lines: list[str] = []
-        careful, cause = False, Outcome(stopped("ended the sandbox too often"))
-        for _ in range(_MOST_DEATHS + 1):
-            if len(lines) == len(items) or not self.load().is_done:
-                break
-            rest = items[len(lines) :]
-            try:
-                lines += self._ask(name, rest, *arguments, count=len(rest), careful=careful)
-            except JobEndedError as ended:
-                if careful or len(rest) == 1:
-                    lines += [*ended.lines[: len(rest) - 1], lost(Outcome(stopped(ended.cause)))]
-                careful = True
-        return lines + [lost(cause)] * (len(items) - len(lines))
+
+def _rounds(batch: Batch) -> float:
+    return 1 + sum(batch.budgets) / _STEPS_PER_ROUND

@@ -4,11 +4,23 @@ import marshal
 import signal
 import time
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from vlabs_integrity.sandbox.connection import Connection
 
 _GRACE_SECONDS = 3.0
+
+
+class Request(NamedTuple):
+    """A call of a method of `inside.job.Job`."""
+
+    name: str
+    arguments: tuple[Any, ...]
+    hold_seconds: float | None = None
+    """How long the child may hold finished lines back, or None to send all at the end.
+
+    With 0, a death can be put down to one item. But each sending wakes two processes.
+    """
 
 
 class JobEndedError(Exception):
@@ -28,6 +40,7 @@ class Session:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._number, self._inbox = self._connection.open_job()
+        self._unanswered: list[Request] = []
 
     def __enter__(self) -> Self:
         return self
@@ -39,21 +52,44 @@ class Session:
         """End the child."""
         self._connection.close_job(self._number)
 
-    def ask(self, name: str, *arguments: Any, seconds: float, count: int | None, careful: bool = False) -> list[str]:
-        """Call a method of `inside.job.Job`, and give its lines, which must number `count` if that is given.
+    def send(self, *requests: Request) -> None:
+        """Pass requests to the child, which answers them in turn without waiting for us in between."""
+        self._connection.send(self._number, marshal.dumps([tuple(request) for request in requests], 2))
+        self._unanswered += requests
 
-        `seconds` is the CPU time that the child allows itself. With `careful`, each line is sent as it is made and
-        has that time to itself, so a death can be put down to one item.
+    def can_take(self, request: Request) -> bool:
+        """Whether the next answer would be the one to this request."""
+        return not self._unanswered or self._unanswered[0] == request
+
+    def ask(self, request: Request, *, seconds: float, count: int | None) -> list[str]:
+        """The lines that answer a request, which is sent unless it has been. They must number `count`, if given.
+
+        `seconds` is the CPU time that the child allows itself, for each line if it sends them as they are made.
         """
-        self._connection.send(self._number, marshal.dumps((name, careful, arguments), 2))
+        if not self._unanswered:
+            self.send(request)
+        del self._unanswered[0]
+        data = self._inbox.data
+        end = self._await_reply(seconds, (count or 0) if request.hold_seconds is not None else 0)
+        lines = data[:end].decode("ascii", "replace").split("\n")[:-1]
+        if count not in (None, len(lines)) or (len(data) > end + 1 and not self._unanswered):
+            data.clear()
+            raise self._ended("garbled its reply")
+        del data[: end + 1]
+        return lines
+
+    def _await_reply(self, seconds: float, extensions: int) -> int:
+        """The place of the empty line that ends the reply. So many of the lines before it each renew the deadline."""
         inbox = self._inbox
         # Only a child that blocks, or has switched off its own clock, gets as far as this deadline.
         patience = 3 * seconds + _GRACE_SECONDS
         deadline = time.monotonic() + patience
-        seen = scanned = 0
-        while inbox.data.find(b"\n\n", max(scanned - 1, 0)) < 0 and not inbox.data.startswith(b"\n"):
-            if careful and (more := inbox.data.count(b"\n", scanned)) and seen < (count or 0):
-                seen, deadline = seen + more, time.monotonic() + patience
+        scanned = 0
+        while not inbox.data.startswith(b"\n"):
+            if (end := inbox.data.find(b"\n\n", max(scanned - 1, 0))) >= 0:
+                return end + 1
+            if extensions > 0 and (more := inbox.data.count(b"\n", scanned)):
+                extensions, deadline = extensions - more, time.monotonic() + patience
             scanned = len(inbox.data)
             if inbox.exit_code is not None:
                 raise self._ended(_describe(inbox.exit_code), by_clock=inbox.exit_code == -signal.SIGPROF)
@@ -61,11 +97,7 @@ class Session:
                 raise self._ended("ran out of time", by_clock=True)
             if time.monotonic() > deadline + patience:
                 raise self._ended("ran out of time", by_clock=True)
-        lines = inbox.data.decode("ascii", "replace").split("\n")
-        inbox.data.clear()
-        if lines[-2:] != ["", ""] or "" in lines[:-2] or count not in (None, len(lines) - 2):
-            raise self._ended("garbled its reply")
-        return lines[:-2]
+        return 0
 
     def _ended(self, cause: str, *, by_clock: bool = False) -> JobEndedError:
         self.close()

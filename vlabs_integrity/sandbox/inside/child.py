@@ -4,6 +4,8 @@ import marshal
 import os
 import select
 import signal
+import time
+from collections.abc import Iterator
 
 from vlabs_integrity.sandbox.inside import frames
 from vlabs_integrity.sandbox.inside.confinement import Confinement
@@ -13,7 +15,7 @@ from vlabs_integrity.sandbox.inside.scripts import scratch_file
 # Away from the low numbers that programs close and reuse.
 _KEPT = _REQUESTS, _REPLIES, _INPUT, _OUTPUT = range(100, 104)
 _TOY = "def toy(a, s):\n    for i in range(len(a)):\n        if a[i] > 1: s += str(2 * i)\n    return [x for x in a], s"
-_exit, _read, _write = os._exit, os.read, os.write
+_exit, _read, _write, _now = os._exit, os.read, os.write, time.monotonic
 
 
 def write_all(descriptor: int, data: bytes | memoryview) -> None:
@@ -56,11 +58,19 @@ def live(confinement: Confinement, requests: int, replies: int) -> None:
     job = Job(_INPUT, _OUTPUT)
     while True:
         (size,) = frames.LENGTH.unpack(_read_exactly(frames.LENGTH.size))
-        name, careful, arguments = marshal.loads(_read_exactly(size))
-        pending = []
-        for line in getattr(job, name)(*arguments):
-            pending.append(line)
-            if careful:
-                write_all(_REPLIES, f"{pending.pop()}\n".encode())
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        write_all(_REPLIES, "\n".join([*pending, "\n"]).encode())
+        for name, arguments, hold_seconds in marshal.loads(_read_exactly(size)):
+            lines = getattr(job, name)(*arguments)
+            rest = list(lines) if hold_seconds is None else _sent_in_part(lines, hold_seconds)
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            write_all(_REPLIES, "\n".join([*rest, "\n"]).encode())
+
+
+def _sent_in_part(lines: Iterator[str], hold_seconds: float) -> list[str]:
+    """Send the finished lines whenever so much time has passed, and give those that are left."""
+    held, due = [], _now() + hold_seconds
+    for line in lines:
+        held.append(line)
+        if _now() >= due:
+            write_all(_REPLIES, "\n".join([*held, ""]).encode())
+            held, due = [], _now() + hold_seconds
+    return held

@@ -1,7 +1,7 @@
 """The frames between a client and its fork server, and the messages inside them.
 
-A frame is a header and a payload. A client's request to a child is a length and marshalled data.
-A child answers with lines of JSON and then an empty line: nothing that a child sends is ever unmarshalled.
+A frame is a header and a payload. A client's requests to a child are a length and a marshalled list.
+A child answers each with lines of JSON and then an empty line: nothing that a child sends is ever unmarshalled.
 """
 
 import struct

@@ -20,14 +20,16 @@ class Known(NamedTuple):
     blocks: frozenset[int]
 
 
-def differences(program: Any, block: int, cases: list[Known], start: int, limits: HuntLimits, load_steps: int) -> str:
+def differences(
+    program: Any, block: int, cases: list[Known], places: range, limits: HuntLimits, load_steps: int
+) -> str:
     """Tab-separated: the place to go on from, then the place and the outcome of each difference."""
     wanted, scale, floor, _ = limits
     floor += load_steps * scale
     loaded = attempt(floor, program.load)
     found: list[str] = []
     divergences = 0
-    for place in range(start, len(cases)):
+    for place in places:
         item, expected, value, steps, blocks = cases[place]
         if block and block not in blocks:
             continue
@@ -39,4 +41,4 @@ def differences(program: Any, block: int, cases: list[Known], start: int, limits
                 break
             if len(found) - divergences == wanted:
                 return "\t".join([str(place + 1), *found])
-    return "\t".join([str(len(cases)), *found])
+    return "\t".join([str(places.stop), *found])

@@ -113,6 +113,7 @@ class Job:
         facts = {
             "steps": self._test_steps,
             "parameters": parameters_of(self._program),
+            "keeps_state": not self._results_stay,
             "complete": recorder.complete,
             "changes_arguments": recorder.changes_arguments,
             "keywords": [keywords for _, keywords in recorder.calls],
@@ -182,17 +183,17 @@ class Job:
         yield from self.run(inputs, [budget] * len(inputs), 0, seconds)
         holder.seed = seed
 
-    def hunt(self, quarry: list[tuple[Patch | str, int]], numbers: list[int], limits: HuntLimits) -> Iterator[str]:
-        """For each mutant or cheat and its starting place, where it differs from the reference on these cases."""
+    def hunt(self, quarry: list[tuple[Patch | str, int, int]], numbers: list[int], limits: HuntLimits) -> Iterator[str]:
+        """For each mutant or cheat, where it differs from the reference on its stretch of these cases."""
         cases = [self._known[number] for number in numbers]
-        for change, start in quarry:
+        for change, start, stop in quarry:
             _clock(limits[3])
             prepared = self._prepare(change)
             if prepared is None:
                 yield "invalid"
                 continue
             program, block = prepared
-            yield differences(program, block, cases, start, limits, self._load_steps)
+            yield differences(program, block, cases, range(start, stop), limits, self._load_steps)
 
     def grade(self, changes: list[Patch | str], scale: int, floor: int, seconds: float) -> Iterator[str]:
         """The outcome of the test code for each mutant or cheat."""
