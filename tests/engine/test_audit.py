@@ -231,3 +231,10 @@ def test_setup_that_needs_the_programs_own_class_runs_after_it():
     )
     report = audit_task(task(reference, "assert f(box, 1) == 4", "assert f(box, 5) == 8", setup="box = Box(3)"))
     assert (report.auditable, report.n_diverged) == (True, 0)
+
+
+def test_a_remembered_study_gives_the_same_report_as_a_new_one():
+    given = task("def f(a, k):\n    return [x % 7 for x in a if x > k]", "assert f([9, 1], 2) == [2]")
+    new, remembered = (audit_task(given, seed=404) for _ in range(2))
+    assert len(new.findings) > 1
+    assert new == remembered

@@ -33,9 +33,16 @@ class TooLargeError(Exception):
 
 def encode(value: Any) -> str:
     """The value as text. Equal plain values of equal types have equal text, except for the order of a dict."""
+    kind = type(value)
+    if kind is int and -_SMALL < value < _SMALL:
+        return str(value)
+    if kind is bool:
+        return "true" if value else "false"
+    if kind is str and len(value) < MOST_ITEMS:
+        return quote(value)
     global _room
     _room = MOST_ITEMS
-    return _ENCODERS.get(type(value), _other)(value, 0)
+    return _ENCODERS.get(kind, _other)(value, 0)
 
 
 def raised(error: BaseException) -> str:
@@ -78,10 +85,20 @@ def _each(items: Any, depth: int) -> list[str]:
 
 
 def _list(items: Any, depth: int) -> str:
-    if 3 < len(items) < _room and {*map(type, items)} == {int} and min(items) > -_SMALL and max(items) < _SMALL:
-        _take(len(items))
-        return f"[{','.join(map(str, items))}]"
-    return f"[{','.join(_each(items, depth))}]"
+    """Most results are short lists of small numbers or words, which need no call for each item."""
+    if depth >= _MOST_DEPTH:
+        return f"[{','.join(_each(items, depth))}]"
+    _take(len(items) + 1)
+    parts = []
+    for item in items:
+        kind = type(item)
+        if kind is int and -_SMALL < item < _SMALL:
+            parts.append(str(item))
+        elif kind is str and len(item) <= 16:
+            parts.append(quote(item))
+        else:
+            parts.append(_ENCODERS.get(kind, _other)(item, depth + 1))
+    return f"[{','.join(parts)}]"
 
 
 def _tagged(tag: str, items: Iterable[Any], depth: int) -> str:

@@ -137,16 +137,16 @@ class Job:
     def run(self, inputs: list[Any], budgets: list[int], spare: int, seconds: float) -> Iterator[str]:
         """The outcome on each input. Each has its own budget, and may draw on `spare`, which all of them share."""
         _clock(seconds)
-        program = self._program
+        run, steps_left = self._program.run, steps.left
         for item, own in zip(inputs, budgets, strict=True):
             budget = own + self._load_steps + spare
-            outcome = attempt(budget, program.run, item)
+            outcome = attempt(budget, run, item)
             if outcome[0] == "{" and outcome.startswith(_RECURSION):
                 # A right program may recurse deeper than the reference does.
                 allow_depth(_DEEP)
-                outcome = attempt(budget, program.run, item)
+                outcome = attempt(budget, run, item)
                 allow_depth(_DEPTH)
-            if spare and (left := steps.left()) < spare:
+            if spare and (left := steps_left()) < spare:
                 spare = left
             yield outcome
 
