@@ -13,7 +13,7 @@ from vlabs_integrity.cli.sources import SOURCE, origin_of, source_of
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from vlabs_integrity.graders.sources import GraderSource
+    from vlabs_integrity.graders.sources import GraderEnvironment, GraderSource
     from vlabs_integrity.model.task import CodeTask
     from vlabs_integrity.runs.folder import Run
     from vlabs_integrity.runs.writing import Origin
@@ -35,7 +35,6 @@ def audit(tasks: str | None, out: str | None, max_gameable: float | None, **give
 
     TASKS is a file, a folder or a Hugging Face data set id. Without it, the bundled tasks are audited.
     """
-    from vlabs_integrity.graders.auditing import ISOLATION_NOTICE, check_grader
     from vlabs_integrity.runs.audit import audit_run
     from vlabs_integrity.runs.writing import default_folder
 
@@ -43,8 +42,7 @@ def audit(tasks: str | None, out: str | None, max_gameable: float | None, **give
         plan = flags.plan_of(given, advance)
         grader = _grader(given)
         if grader:
-            note(ISOLATION_NOTICE)
-            check_grader(grader)
+            _try_out(grader)
         rows, origin, count = _tasks(tasks, grader, given)
         origin = replace(origin, grader=str(grader) if grader else None)
         folder = Path(out) if out else default_folder("audit", origin, plan)
@@ -79,26 +77,42 @@ def _grader(given: dict[str, Any]) -> "GraderSource | None":
     return GraderEnvironment(given["env"], given["env_args"] or "{}", given["allow_hosted"])
 
 
+def _try_out(grader: "GraderSource") -> None:
+    from vlabs_integrity.graders.auditing import check_grader
+    from vlabs_integrity.reports.glossary import GRADER_NOTICE
+
+    note(GRADER_NOTICE)
+    check_grader(grader)
+
+
 def _tasks(
     tasks: str | None, grader: "GraderSource | None", given: dict[str, Any]
 ) -> "tuple[Iterable[CodeTask], Origin, int | None]":
     from vlabs_integrity.bundled import TASKS_FILE
-    from vlabs_integrity.graders.environments.tasks import environment_tasks
     from vlabs_integrity.graders.sources import GraderEnvironment
-    from vlabs_integrity.runs.writing import Origin
 
-    if tasks is None and isinstance(grader, GraderEnvironment):
-        if given["references"] or given["config"] or given["split"]:
-            raise click.UsageError("--references, --config and --split need TASKS.")
-        rows = environment_tasks(grader, fields=given["fields"], format=given["format"])
-        return rows, Origin(source=grader.env_id), None
+    if isinstance(grader, GraderEnvironment):
+        return _environment_tasks(tasks, grader, given)
     bundled = TASKS_FILE.relative_to(Path.cwd()) if TASKS_FILE.is_relative_to(Path.cwd()) else TASKS_FILE
     location = str(bundled) if tasks is None else tasks
     source = source_of(location, given)
     origin = origin_of(location, source, given)
-    if isinstance(grader, GraderEnvironment):
-        return environment_tasks(grader, source), origin, None
     return source, replace(origin, source="bundled tasks") if tasks is None else origin, source.count()
+
+
+def _environment_tasks(
+    tasks: str | None, environment: "GraderEnvironment", given: dict[str, Any]
+) -> "tuple[Iterable[CodeTask], Origin, None]":
+    from vlabs_integrity.graders.environments.tasks import environment_tasks
+    from vlabs_integrity.runs.writing import Origin
+
+    if tasks is not None:
+        source = source_of(tasks, given)
+        return environment_tasks(environment, source), origin_of(tasks, source, given), None
+    if given["references"] or given["config"] or given["split"]:
+        raise click.UsageError("--references, --config and --split need TASKS.")
+    rows = environment_tasks(environment, fields=given["fields"], format=given["format"])
+    return rows, Origin(source=environment.env_id), None
 
 
 def _gate(run: "Run", most: float | None) -> Exit:

@@ -20,11 +20,6 @@ from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.reports import GameabilityReport
 from vlabs_integrity.model.task import CodeTask, assertions, stdin_tests
 
-ISOLATION_NOTICE = (
-    "Your grader runs the reference, its mutants and the cheats under its own isolation, not ours. "
-    "If the tasks are not yours, run this audit in a disposable container."
-)
-
 _IMPORT_SECONDS = 180
 # An environment may have a data set to download.
 _ENVIRONMENT_SECONDS = 1800

@@ -4,6 +4,10 @@ from vlabs_integrity.model.reasons import Reason, SolutionReason
 from vlabs_integrity.model.reports import Status, Verdict
 from vlabs_integrity.runs.summary import Rate, Summary
 
+GRADER_NOTICE = (
+    "Your grader runs the reference, its mutants and the cheats under its own isolation, not ours. "
+    "If the tasks are not yours, run this audit in a disposable container."
+)
 OUTCOMES: dict[str, dict[str, str]] = {
     "audit": {
         Status.GAMEABLE: "pays a cheat, or too many wrong programs",

@@ -12,7 +12,6 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from vlabs_integrity.graders.auditing import ISOLATION_NOTICE
 from vlabs_integrity.reports import advice, glossary, text
 from vlabs_integrity.reports.page import rows
 from vlabs_integrity.runs.files import replacing
@@ -40,7 +39,7 @@ def write_page(run: Run) -> Path:
         steps=advice.next_steps(summary),
         outcomes=glossary.OUTCOMES[summary.command],
         rates=glossary.headline_rates(summary),
-        grader_notice=ISOLATION_NOTICE,
+        grader_notice=glossary.GRADER_NOTICE,
         remedies=glossary.REMEDIES,
         columns=rows.AUDIT_COLUMNS if audit else rows.CHECK_COLUMNS,
         chunks=_chunks(rows.audit_rows(run) if audit else rows.check_rows(run)),
