@@ -1,10 +1,13 @@
 """The examples and links of the pages that have no tests of their own beside their subject."""
 
+import json
 import re
 from pathlib import Path
 
 import pytest
 
+from vlabs_integrity import audit_task
+from vlabs_integrity.formats import load_tasks
 from vlabs_integrity.model.reasons import Reason, SolutionReason
 from vlabs_integrity.programs.mutants.operators import OPERATORS
 
@@ -28,6 +31,13 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_s_row_is_a_task_and_its_guard_is_the_one_that_is_tested():
+    readme = (ROOT / "README.md").read_text()
+    (task,) = load_tasks([json.loads(re.search(r"(?s)```json\n(.*?)```", readme)[1])])
+    assert audit_task(task).gameable
+    assert re.search(r"(?s)```python\nimport verifiers.*?```", readme)[0] in (ROOT / "docs/verifiers.md").read_text()
 
 
 def test_every_reason_and_operator_is_documented():

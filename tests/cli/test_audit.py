@@ -75,8 +75,11 @@ def test_with_no_argument_the_bundled_tasks_go_to_a_folder_that_is_found_again(t
 def test_a_run_folder_among_the_tasks_is_never_read_as_tasks(tmp_path):
     write_rows(tmp_path / "tasks.jsonl", [weak_task()])
     run("audit", ".", "--out", "run", cwd=tmp_path)
-    assert "holds the run folder run" in run("audit", ".", "--out", "run", cwd=tmp_path, status=2).stderr
-    assert summary_of(tmp_path / "run")["total"] == 1
+    run("audit", ".", "--out", "run", cwd=tmp_path)
+    assert (summary_of(tmp_path / "run")["total"], summary_of(tmp_path / "run")["provenance"]["reused"]) == (1, 1)
+    for call in (("audit", "run"), ("check", "tasks.jsonl", "run")):
+        assert "run is a run folder" in run(*call, cwd=tmp_path, status=2).stderr
+    assert "pays for wrong code" in run("report", "run/report.html", cwd=tmp_path).stdout
 
 
 def test_source_and_search_flags_reach_the_engine(tmp_path):

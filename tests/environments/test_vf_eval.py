@@ -106,11 +106,12 @@ def assert_gated(rollouts, task):
 
 
 def test_the_docs_guard_somebody_s_environment_on_the_rubric_api(tmp_path):
+    """By default vf-eval scores in a worker, which loads the environment again and must get the guard too."""
     (source,) = (block for block in blocks("docs/verifiers.md", "python") if "their-env" in block)
     (tmp_path / "guarded_env.py").write_text(source)
     write_rows(tmp_path / "tasks.jsonl", [TINY, SPREAD])
     with serving(lambda prompt, turn: [*REPLIES, EXITING][turn]) as server:
-        rollouts = rubric_eval("guarded-env", server.url, tmp_path, "-r", "5", "--disable-env-server")
+        rollouts = rubric_eval("guarded-env", server.url, tmp_path, "-r", "5")
     assert_gated(rollouts, CodeTask(**SPREAD))
 
 

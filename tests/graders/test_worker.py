@@ -171,7 +171,7 @@ def test_module_that_starts_a_thread_has_it_in_every_worker(tmp_path):
 @pytest.mark.parametrize(
     ("source", "target", "message"),
     [
-        ("", "missing.py:grade", "missing.py is not a Python file"),
+        ("", "missing.py:grade", "missing.py does not exist"),
         ("", "missing:grade", "No module named 'missing'"),
         ("def score(c, r): ...", "reward.py:grade", "there is no `grade`; choose from score"),
         ("grade = 3", "reward.py:grade", "not a function or a Rubric"),

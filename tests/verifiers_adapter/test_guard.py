@@ -23,6 +23,12 @@ def test_only_a_pass_is_paid_and_the_advantage_follows(integrity):
     ]
 
 
+def test_a_worker_is_not_sent_to_load_the_environment_inside_the_guard():
+    inner = host()
+    inner.env_id, inner.env_args = "their-env", {"split": "train"}
+    assert (guard(inner).env_id, inner.env_args) == ("", {})
+
+
 def test_a_single_rollout_is_gated_too():
     env = guard(host())
     state = state_of(env.dataset[0], MEMORIZING)

@@ -71,6 +71,10 @@ def test_the_bundle_requires_what_the_library_does():
     assert set(bundle.REQUIREMENTS) <= set(project_of(ROOT)["project"]["dependencies"])
 
 
+def test_a_local_git_url_gets_the_host_that_older_pips_need():
+    assert pin.pinned_url("file:///srv/repo", COMMIT) == f"git+file://localhost/srv/repo@{COMMIT}"
+
+
 def test_a_git_url_is_pinned_to_the_commit(environment, tmp_path):
     project = project_of(stage(environment, tmp_path / "staged", git=f"git+{URL}", commit=COMMIT))
     assert project["project"]["dependencies"][2:] == [f"vlabs-integrity[datasets] @ git+{URL}@{COMMIT}"]

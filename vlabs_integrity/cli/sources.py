@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vlabs_integrity.cli.flags import together
-from vlabs_integrity.model.errors import InputError
 
 if TYPE_CHECKING:
     from vlabs_integrity.formats.tasks import TaskSource
@@ -44,16 +43,8 @@ SOURCE = together(
 def source_of(tasks: str, flags: dict[str, Any]) -> "TaskSource":
     """The tasks that a command's arguments name."""
     from vlabs_integrity.formats.tasks import TaskSource
-    from vlabs_integrity.runs.folder import JOURNAL, SETTINGS
 
-    source = TaskSource(tasks, fields=flags["fields"], **{name: flags[name] for name in _PASSED_AS_GIVEN})
-    for path in source.files:
-        if path.name == SETTINGS and path.with_name(JOURNAL).is_dir():
-            raise InputError(
-                f"{tasks} holds the run folder {path.parent}, whose files would be read as tasks. "
-                "Name the file of tasks, or move that folder out."
-            )
-    return source
+    return TaskSource(tasks, fields=flags["fields"], **{name: flags[name] for name in _PASSED_AS_GIVEN})
 
 
 def origin_of(tasks: str, source: "TaskSource", flags: dict[str, Any]) -> "Origin":

@@ -63,7 +63,8 @@ class GraderFunction:
         name = path.stem if path.stem not in {*sys.modules, *sys.stdlib_module_names} else f"_grader_{path.stem}"
         spec = importlib.util.spec_from_file_location(name, path) if path.is_file() else None
         if spec is None or spec.loader is None:
-            raise InputError(f"--grader {self}: {path} is not a Python file")
+            cause = "is not a Python file" if path.exists() else "does not exist"
+            raise InputError(f"--grader {self}: {path} {cause}. Give the path of the file that defines it.")
         sys.path.insert(0, str(path.parent))
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)

@@ -15,10 +15,10 @@ from vlabs_integrity.model.errors import InputError
 from vlabs_integrity.model.options import Options
 from vlabs_integrity.model.reasons import Reason
 from vlabs_integrity.model.reports import CheckReport, GameabilityReport, scores_only
-from vlabs_integrity.model.version import FORMAT_VERSION, __version__
+from vlabs_integrity.model.version import FORMAT_VERSION, RUN_SETTINGS, __version__
 from vlabs_integrity.runs.summary import Summary
 
-SETTINGS = "run.json"
+SETTINGS = RUN_SETTINGS
 RESULTS = "results.jsonl"
 CONTEXT = "context.jsonl"
 SUMMARY = "summary.json"
@@ -78,13 +78,17 @@ class StoredAudit:
 
 
 def open_run(folder: str | os.PathLike[str]) -> Run:
-    """Open a run folder, or raise InputError."""
+    """Open a run folder, which may also be named by its page or its results, or raise InputError."""
     path = Path(folder)
+    if path.name in (PAGE, RESULTS, SUMMARY) and path.is_file():
+        path = path.parent
     if not (path / SUMMARY).is_file():
         if (path / SETTINGS).is_file():
             read_versioned(path / SETTINGS)
             raise InputError(f"{path}: the run has not finished. Give the same command again to resume it.")
-        cause = f"it has no {SUMMARY}" if path.is_dir() else "there is no such folder"
+        cause = (
+            f"it has no {SUMMARY}" if path.is_dir() else "it is a file" if path.exists() else "there is no such folder"
+        )
         raise InputError(f"{path} is not a run folder: {cause}. Give the --out folder of an audit or a check.")
     return Run(path, _validate(Summary, read_versioned(path / SUMMARY), path / SUMMARY))
 

@@ -68,6 +68,9 @@ def guard(
     assessor = StateAssessor(GateSettings(**options), reader, parser or own_parser(host), solution_from, preamble)
     screen_datasets(host, reader, assessor.stored)
     host.rubric = GuardedRubric(host.rubric, assessor)
+    # verifiers' workers load an environment again by these, and would get the one with no guard.
+    # Left empty, they are filled in with those of the module that calls us.
+    host.env_id, host.env_args = "", {}
     return env
 
 

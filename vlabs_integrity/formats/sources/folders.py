@@ -10,6 +10,7 @@ from vlabs_integrity.formats import values
 from vlabs_integrity.formats.sources.files import SUFFIXES, file_records, suffix
 from vlabs_integrity.formats.sources.record import Record, Source, chosen_split
 from vlabs_integrity.model.errors import InputError
+from vlabs_integrity.model.version import RUN_SETTINGS
 
 _PROBLEM_FILES = {
     "question": "question.txt",
@@ -38,6 +39,10 @@ def folder_source(folder: Path, config: str | None, split: str | None) -> Source
         for path in folder.rglob("*")
         if path.is_file() and not any(part.startswith((".", "__")) for part in path.relative_to(folder).parts)
     )
+    runs = {path.parent for path in files if _is_run_settings(path)}
+    if folder in runs:
+        raise InputError(f"{folder} is a run folder, which holds results. To see them: vlabs-integrity report {folder}")
+    files = [path for path in files if path.parent not in runs]
     problems = sorted({path.parent for path in files if path.name in ("question.txt", "input_output.json")})
     if problems:
         return _problems_source(folder, _in_split(folder, problems, split))
@@ -53,6 +58,13 @@ def files_source(folder: Path, files: list[Path]) -> Source:
             yield from file_records(path, path.relative_to(folder).as_posix())
 
     return Source(name=str(folder), records=records, files=tuple(files))
+
+
+def _is_run_settings(path: Path) -> bool:
+    if path.name != RUN_SETTINGS:
+        return False
+    with path.open("rb") as file:
+        return b'"format_version"' in file.read(64)
 
 
 def _listed(path: Path, key: str) -> list[Any]:

@@ -26,6 +26,8 @@ def pinned_url(git: str, commit: str | None) -> str:
     commit = commit or _own_commit()
     if not re.fullmatch(r"[0-9a-fA-F]{40}|[0-9a-fA-F]{64}", commit):
         raise InputError(f"--commit must be a full commit id, since a branch or a tag can move, not {commit!r}")
+    # Older versions of pip refuse a URL with no host.
+    url = re.sub(r"^file:///", "file://localhost/", url)
     return f"git+{url}@{commit.lower()}"
 
 
