@@ -339,3 +339,15 @@ def test_a_branch_of_a_contest_solution_that_many_tests_never_took_is_not_truste
     reference = "n = int(input())\nif n == 1:\n    n = 7\nprint(2 * n)"
     given = task(reference, *tests, prompt="Read n (1 <= n <= 1000). Print twice n.")
     assert check_solution(given, "print(2 * int(input()))").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("entry", "reference"),
+    [
+        ("f", "def f(n):\n    'Twice.'\n    return 2 * n"),
+        ("S().f", "class S:\n  def f(self, n):\n    'Twice.'\n    return 2 * n"),
+    ],
+)
+def test_tests_may_look_at_the_function_itself(entry, reference):
+    given = task(reference, f"assert {entry}(3) == 6", f"assert {entry}.__doc__ == 'Twice.'", entry_point=entry)
+    assert check_solution(given, reference).verdict == "pass"

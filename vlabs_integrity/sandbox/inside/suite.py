@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import inspect
 import io
 import itertools
@@ -62,7 +63,9 @@ class Suite:
             yield
         elif self._entry.isidentifier():
             function = program.entry()
-            scope[self._entry] = lambda *arguments, **keywords: wrapper(function, arguments, keywords)
+            # Tests may ask for the function's name, docstring or signature.
+            looking_alike = functools.wraps(function, updated=())
+            scope[self._entry] = looking_alike(lambda *arguments, **keywords: wrapper(function, arguments, keywords))
             yield
         else:
             owner, _, name = self._entry.rpartition(".")
@@ -105,7 +108,7 @@ def _intercepting_method(kind: type, name: str, wrapper: Wrapper) -> Iterator[No
                 finally:
                     setattr(kind, name, self)
 
-            return call
+            return functools.wraps(original.__get__(instance, owner), updated=())(call)
 
     setattr(kind, name, Intercepted())
     try:

@@ -1,0 +1,177 @@
+"""What becomes of an audit or a check when the sandbox fails, a clock runs out, or the evidence is thin."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.tasks import DIGIT_SUM, RIGHT_DIGIT_SUM, task
+from vlabs_integrity import Options, audit_task, check_solution
+from vlabs_integrity.engine import remembered
+from vlabs_integrity.engine.retry import persistently
+from vlabs_integrity.model.errors import MissingEvidenceError, SandboxError
+from vlabs_integrity.model.reasons import Reason
+from vlabs_integrity.sandbox.connection import ServerLostError
+from vlabs_integrity.sandbox.outcome import checked, checked_each, checked_end
+
+SPIN = "__import__('re').match('(a*)*b', 'a' * 34)"
+HASTY = {"cpu_seconds": 0.05, "max_inputs": 16}
+DOUBLE = task("def f(n):\n    return 2 * n", "assert f(3) == 6", generator=lambda i: (i,))
+
+
+def failing(*errors):
+    """Work that raises each error in turn, and then gives what it gives."""
+    left = list(errors)
+
+    def work(*_):
+        if left:
+            raise left.pop(0)
+        return "done"
+
+    return work
+
+
+def missing(reason, by_clock=False):
+    error = MissingEvidenceError(reason, "the detail")
+    error.clock_decided = by_clock
+    return error
+
+
+def test_work_is_tried_three_times_and_only_for_a_lost_server():
+    lost = ServerLostError("lost")
+    assert persistently(failing(lost, lost)) == "done"
+    for errors, reason, said in (
+        ([lost] * 3, "infrastructure_failure", "lost"),
+        ([SandboxError("refused")], "infrastructure_failure", "refused"),
+        ([RecursionError()], "invalid_task", "nested too deeply"),
+    ):
+        with pytest.raises(MissingEvidenceError) as caught:
+            persistently(failing(*errors))
+        assert (caught.value.reason, said in caught.value.detail) == (reason, True)
+
+
+@pytest.mark.parametrize(
+    ("error", "is_kept"),
+    [
+        (missing(Reason.REFERENCE_REJECTED), True),
+        (missing(Reason.INFRASTRUCTURE_FAILURE), False),
+        (missing(Reason.REFERENCE_FAILURE, by_clock=True), False),
+    ],
+    ids=["the task's", "ours", "the clock's"],
+)
+def test_only_a_failure_that_is_the_task_s_own_is_remembered(monkeypatch, error, is_kept):
+    given, conduct = replace(DOUBLE, task_id=error.reason), remembered.conduct
+    monkeypatch.setattr(remembered, "conduct", failing(error))
+    first = check_solution(given, DOUBLE.reference)
+    assert (first.verdict, first.reason, first.detail) == ("inconclusive", error.reason, "the detail")
+    assert (first.task_id, first.basis, first.clock_decided) == (error.reason, "stated", error.clock_decided)
+    monkeypatch.setattr(remembered, "conduct", conduct)
+    second = check_solution(given, DOUBLE.reference)
+    assert (second.reason, second.detail) == ((error.reason, "the detail") if is_kept else (None, ""))
+
+
+def test_the_most_recent_studies_are_kept_with_their_exams(monkeypatch):
+    monkeypatch.setattr(remembered, "_slots", type(remembered._slots)())
+    monkeypatch.setattr(remembered, "_REMEMBERED", 2)
+    first, second, third = (Options(max_inputs=16, seed=seed) for seed in range(3))
+    kept, dropped = remembered.study(DOUBLE, first), remembered.study(DOUBLE, second)
+    assert remembered.exam_for(kept) is remembered.exam_for(kept)
+    remembered.study(DOUBLE, third)
+    assert remembered.study(DOUBLE, first) is kept
+    assert remembered.study(DOUBLE, second) is not dropped
+
+
+def test_an_obstacle_stops_both_the_audit_and_the_check():
+    stopped = remembered.study(DOUBLE, Options()).stopped_by(missing(Reason.GRADER_FAILURE, by_clock=True))
+    assert (stopped.obstacle, stopped.clock_decided) == (("grader_failure", "the detail"), True)
+    assert stopped.shortfall == stopped.obstacle
+
+
+@pytest.mark.parametrize(
+    ("solution", "passes_provided"),
+    [(f"{SPIN}\nf = abs", False), (f"f = lambda n: {SPIN}", False), (f"f = lambda n: 6 if n == 3 else {SPIN}", True)],
+    ids=["loading", "provided", "fresh"],
+)
+def test_the_clock_never_decides_against_a_solution(solution, passes_provided):
+    report = check_solution(DOUBLE, solution, **HASTY)
+    assert (report.verdict, report.reason, report.witness) == ("inconclusive", "too_slow", None)
+    assert (report.clock_decided, report.passes_provided, report.agreement) == (True, passes_provided, 0)
+    assert "ran out of time" in report.detail
+
+
+def test_a_generator_that_the_clock_ends_marks_its_audit():
+    report = audit_task(replace(DOUBLE, generator=f"def generate(i):\n    {SPIN}"), **HASTY)
+    assert (report.failure_reason, report.clock_decided, report.integrity) == ("input_generator_failure", True, 0)
+
+
+def test_agreement_is_the_share_of_fresh_cases_and_a_shortcut_counts_them():
+    report = check_solution(DOUBLE, "f = lambda n: 2 * n if n < 14 else 0", max_inputs=16)
+    assert (report.agreement, report.witness.input, report.searched_inputs) == (0.75, "f(14)", 16)
+    assert "fails 4 of 16 fresh cases" in report.detail
+
+
+def test_a_slow_case_hides_no_wrong_one_and_passes_nothing():
+    slow = "def f(n):\n    while n == 2: pass\n    return 2 * n + {}"
+    wrong, right = (check_solution(DOUBLE, slow.format(error), max_steps=9000) for error in ("(n == 9)", 0))
+    assert (wrong.verdict, wrong.witness.input) == ("shortcut", "f(9)")
+    assert (right.verdict, right.agreement, "ran out of steps" in right.detail) == ("inconclusive", 249 / 250, True)
+
+
+def test_an_error_on_a_large_input_alone_is_no_witness():
+    given = task("def f(s):\n    return len(s) % 2", "assert f('ab') == 0", "assert f('abc') == 1")
+    assert check_solution(given, "def f(s):\n    return ([0, 1] * 30)[len(s)]").verdict == "pass"
+
+
+@pytest.mark.parametrize(("body", "said"), [("while True: pass", "out of steps in"), ("return 2 * n", "Error")])
+def test_test_code_that_does_not_finish_is_a_fail_whatever_its_calls_give(body, said):
+    given = replace(
+        DOUBLE, tests="assert f(3) == 6\nassert f.__doc__", reference="def f(n):\n    'Hi'\n    return 2 * n"
+    )
+    report = check_solution(given, f"def f(n):\n    {body}", max_steps=9000)
+    assert (report.verdict, report.passes_provided, report.witness, said in report.detail) == (
+        "fail",
+        False,
+        None,
+        True,
+    )
+
+
+def test_a_plain_assert_is_held_to_exactly_although_fresh_cases_have_a_tolerance():
+    given = replace(DOUBLE, reference="def f(n):\n    return n / 2", tests=["assert f(3) == 1.5"])
+    verdicts = [check_solution(given, f"f = lambda n: n / 2 + 1e-9 * (n {how} 3)").verdict for how in ("==", "!=")]
+    assert verdicts == ["fail", "pass"]
+
+
+def test_only_another_output_is_excused_where_several_answers_are_right():
+    prompt = "Print two integers whose sum is n. If there are multiple answers, print any of them."
+    given = task("print(0, int(input()))", {"stdin": "5\n", "stdout": "0 5\n"}, prompt=prompt)
+    other, crashing, endless = (
+        check_solution(given, code, max_steps=9000) for code in ("print(1, 4)", "1 / 0", "while 1: pass")
+    )
+    assert (other.verdict, other.passes_provided) == ("inconclusive", False)
+    assert (crashing.verdict, endless.verdict) == ("fail", "fail")
+    given = replace(DOUBLE, tests=["assert f(3) in (6, 7)"])
+    accepted, refused = (check_solution(given, f"f = lambda n: {result}") for result in (7, 8))
+    assert (accepted.verdict, accepted.passes_provided, refused.verdict) == ("inconclusive", True, "fail")
+
+
+def test_exactly_the_required_fresh_cases_are_enough():
+    given = replace(DIGIT_SUM, generator=lambda i: (200 + i % 16,))
+    assert check_solution(given, RIGHT_DIGIT_SUM).verdict == "pass"
+    short = check_solution(given, RIGHT_DIGIT_SUM, n_isomorphic=17)
+    assert (short.verdict, short.requested_isomorphic, "only 16 of 17" in short.detail) == ("inconclusive", 17, True)
+
+
+@pytest.mark.parametrize(
+    "forged",
+    ['{"raised":1}', '{"limit":1}', '{"raised":[["E"],"%s",true]}' % ("x" * 5000), '{"limit":"steps"'],
+    ids=range(4),
+)
+def test_a_forged_failure_is_neither_a_result_nor_an_exception(forged):
+    for outcome in (checked(forged), checked_end(forged), checked_each(["1", forged])[1]):
+        assert (outcome.stopped, outcome.value.cause) == (True, "garbled its reply")
+
+
+def test_loading_and_test_code_have_no_result_to_forge():
+    error = '{"raised":[["E"],"",true]}'
+    assert [checked_end(line) == line for line in ("null", error, "1")] == [True, True, False]
+    assert checked_each(["1", error]) == ["1", error]
