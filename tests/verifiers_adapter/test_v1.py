@@ -160,6 +160,16 @@ def test_plugged_functions_read_a_row_that_holds_its_task():
     assert [(trace.reward, trace.metrics["integrity_shortcut"]) for trace in traces] == [(1, 0), (0, 1)]
 
 
+@pytest.mark.parametrize("bonus", [0.1, 0.2, 0.3, 0.7])
+def test_rounding_leaves_a_shortcut_no_crumb_of_reward(bonus):
+    (task,) = tasks_of([WEAK])
+    trace = trace_of(task, MEMORIZING)
+    trace.record_reward("bonus", bonus)
+    asyncio.run(task.score(trace))
+    assert trace.metrics["integrity_raw_reward"] == 1 + bonus
+    assert -1e-12 < trace.reward <= 0
+
+
 def test_the_taskset_in_the_docs(tmp_path, monkeypatch):
     (source,) = (block for block in blocks("docs/verifiers.md", "python") if "IntegrityTaskset" in block)
     (tmp_path / "my_taskset.py").write_text(source)
@@ -167,4 +177,4 @@ def test_the_taskset_in_the_docs(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.chdir(tmp_path)
     (task,) = vf.load_taskset(vf.taskset_config_type("my-taskset")(id="my-taskset"))
-    assert [score(task, reply).reward for reply in (GENUINE, MEMORIZING)] == [pytest.approx(0.55), 0]
+    assert [score(task, reply).reward for reply in (GENUINE, MEMORIZING)] == pytest.approx([0.55, 0])

@@ -12,6 +12,7 @@ from typing import Any
 Span = tuple[int, int, int, int]
 
 # Old code is full of invalid escapes, and Python would warn the user about each.
+# Not catch_warnings, which isn't safe in threads.
 warnings.filterwarnings("ignore", module="<task>")
 
 

@@ -12,7 +12,7 @@ from vlabs_integrity.inputs.stdin.habits import Spelling, habitual_rules, spelli
 from vlabs_integrity.inputs.stdin.layout import read, split_lines
 from vlabs_integrity.inputs.stdin.names import read_statement
 from vlabs_integrity.inputs.stdin.prompt import read_prompt
-from vlabs_integrity.inputs.stdin.reads import study
+from vlabs_integrity.inputs.stdin.reads import read_reference
 from vlabs_integrity.inputs.stdin.rules import Evidence
 from vlabs_integrity.inputs.stdin.stated import Binder, stated_rules
 from vlabs_integrity.inputs.stdin.structure import Lines, contradictions, find_structure
@@ -24,7 +24,7 @@ LONGEST_INPUT = 20_000
 
 def infer_stdin_domain(inputs: Sequence[str], prompt: str, reference: str) -> Domain[str]:
     """The valid inputs of a stdin task. Where they can't be told, the domain gives none and says why."""
-    statement, code = read_statement(read_prompt(prompt)), study(reference)
+    statement, code = read_statement(read_prompt(prompt)), read_reference(reference)
     if is_interactive(prompt):
         return UnknownDomain("The task is interactive: what it reads depends on what it prints.")
     provided = _studied(inputs)

@@ -1,19 +1,17 @@
 """How a reference reads its input, from its syntax alone."""
 
 import ast
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+
+from vlabs_integrity.model.syntax import name_of
+from vlabs_integrity.programs.source import parse
 
 _READERS = {"input", "raw_input", "readline"}
 _LOOPS = (ast.For, ast.While)
 _COMPREHENSIONS = (ast.ListComp, ast.GeneratorExp, ast.SetComp)
 _LONGEST_SOURCE = 50_000
 _MOST_READS = 40
-_FILE_NAME = "<stdin reference>"
-
-# Not catch_warnings, which isn't safe in threads.
-warnings.filterwarnings("ignore", module=_FILE_NAME)
 
 
 @dataclass(frozen=True)
@@ -34,12 +32,13 @@ class Reference:
     """The integers in its code, near which its behaviour may change."""
 
 
-def study(source: str) -> Reference:
+def read_reference(source: str) -> Reference:
+    """Where the program reads its lines, and the numbers in it. A program that can't be followed says nothing."""
     try:
-        tree = ast.parse(source if len(source) <= _LONGEST_SOURCE else "", _FILE_NAME)
+        tree = parse(source if len(source) <= _LONGEST_SOURCE else "")
         nodes = list(ast.walk(tree))
         reads = tuple(_Walk(nodes).statements(tree.body, 0))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except (SyntaxError, RecursionError):
         return Reference()
     constants = {node.value for node in nodes if isinstance(node, ast.Constant) and type(node.value) is int}
     return Reference(reads[:_MOST_READS], tuple(sorted(constants)[:40]))
@@ -57,7 +56,7 @@ class _Walk:
             elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
                 if isinstance(node.value, ast.Lambda):
                     self.functions[node.targets[0].id] = [ast.Return(node.value.body)]
-                elif _name(node.value) in _READERS:
+                elif name_of(node.value) in _READERS:
                     self.readers.add(node.targets[0].id)
 
     def statements(self, body: list[ast.stmt], depth: int) -> Iterator[LineRead]:
@@ -77,16 +76,16 @@ class _Walk:
 
     def expression(self, node: ast.AST, depth: int, names: tuple[str, ...], numeric: bool) -> Iterator[LineRead]:
         if isinstance(node, _COMPREHENSIONS):
-            converts = isinstance(node.elt, ast.Call) and _name(node.elt.func) in ("int", "float")
+            converts = isinstance(node.elt, ast.Call) and name_of(node.elt.func) in ("int", "float")
             yield from self.expression(node.generators[0].iter, depth, names, numeric or converts)
             yield from self.expression(node.elt, depth + 1, (), False)
             return
         if isinstance(node, ast.Call):
-            called = _name(node.func)
+            called = name_of(node.func)
             if called in self.readers:
                 yield LineRead(depth, names, numeric)
                 return
-            numeric = numeric or bool({called, *map(_name, node.args[:1])} & {"int", "float"})
+            numeric = numeric or bool({called, *map(name_of, node.args[:1])} & {"int", "float"})
             if called in self.functions and called not in self.entered and self.calls < 200:
                 self.calls += 1
                 self.entered.add(called)
@@ -98,12 +97,8 @@ class _Walk:
             yield from self.expression(child, depth, () if isinstance(node, ast.Tuple) else names, numeric)
 
 
-def _name(node: ast.AST) -> str:
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
-
-
 def _unpacked(statement: ast.Assign) -> tuple[str, ...]:
     target, value = statement.targets[0], statement.value
     if isinstance(target, ast.Tuple | ast.List) and not any(isinstance(item, ast.Starred) for item in target.elts):
-        return tuple(map(_name, target.elts))
-    return (_name(target),) if isinstance(value, ast.Call) and _name(value.func) in ("int", "float") else ()
+        return tuple(map(name_of, target.elts))
+    return (name_of(target),) if isinstance(value, ast.Call) and name_of(value.func) in ("int", "float") else ()

@@ -1,5 +1,6 @@
 """Writes an assessment, and the gate's effect, on a trace."""
 
+import math
 from typing import Any
 
 import verifiers.v1 as vf
@@ -20,9 +21,14 @@ def gate(trace: Any, assessment: Assessment, settings: GateSettings, name: str =
     """Add a reward that takes back what the gate withholds, and return it. A trace's reward is the sum of them all."""
     trace.record_reward(name, 0.0)  # In case the trace was scored before.
     raw_reward, verdict = trace.reward, assessment.check.verdict
-    withheld: float = settings.gated(raw_reward, verdict, assessment.integrity) - raw_reward
+    gated = settings.gated(raw_reward, verdict, assessment.integrity)
+    withheld: float = gated - raw_reward
     trace.record_metric(RAW_REWARD, raw_reward)
     trace.record_reward(name, withheld)
+    if trace.reward > gated:
+        # From Python 3.12, `sum` keeps the rounding error, and a crumb above 0 would read as having been paid.
+        withheld -= math.ulp(raw_reward)
+        trace.record_reward(name, withheld)
     if settings.masks(verdict):
         raise vf.TaskError(assessment.why_inconclusive())
     return withheld
