@@ -7,7 +7,10 @@ from dataclasses import replace
 import pytest
 
 from tests.tasks import DIGIT_SUM, KNOWN, passes_in_plain_python, result_in_plain_python, task
-from vlabs_integrity import CodeTask, audit_reward, audit_task
+from vlabs_integrity import CodeTask, Options, audit_reward, audit_task
+from vlabs_integrity.engine.search import Search
+from vlabs_integrity.engine.study import conduct
+from vlabs_integrity.model.values import Call
 
 SUM = "def solve(a):\n    return sum(a)\n"
 DOUBLE = "def f(n):\n    return 2 * n + 1\n"
@@ -238,3 +241,27 @@ def test_a_remembered_study_gives_the_same_report_as_a_new_one():
     new, remembered = (audit_task(given, seed=404) for _ in range(2))
     assert len(new.findings) > 1
     assert new == remembered
+
+
+def test_the_search_goes_on_for_the_mutants_that_no_case_tells_apart(monkeypatch):
+    given = task("def f(n):\n    return 0 if n == 77 else n", "assert f(3) == 3")
+    monkeypatch.setattr(
+        Search, "explore", lambda search: search.cases.extend(search._try(calls(4, 30))) or search.cases
+    )
+    monkeypatch.setattr(Search, "further", lambda search: search._try(calls(70, 80)))
+    evidence = conduct(given, Options())
+    witnesses = {mutant.origin.name: mutant.difference and mutant.difference.case.input for mutant in evidence.mutants}
+    assert witnesses["line 2: `0` -> `1`"] == Call((77,))
+    assert Call((77,)) in [case.input for case in evidence.fresh]
+    assert Call((71,)) not in [case.input for case in evidence.fresh]
+
+
+def calls(start, stop):
+    return [Call((n,)) for n in range(start, stop)]
+
+
+@pytest.mark.parametrize(("top", "count"), [("", 1), ("seen = list(range(9000))\n", 0)])
+def test_only_a_reference_that_keeps_no_state_is_kept_warm(top, count):
+    warm = []
+    conduct(task(f"{top}def f(n):\n    return n + 1", "assert f(1) == 2"), Options(max_inputs=16), warm)
+    assert [runner.close() for runner in warm] == [None] * count

@@ -18,6 +18,11 @@ HASTY = {"cpu_seconds": 0.05, "max_inputs": 16}
 DOUBLE = task("def f(n):\n    return 2 * n", "assert f(3) == 6", generator=lambda i: (i,))
 
 
+@pytest.fixture
+def nothing_remembered(monkeypatch):
+    monkeypatch.setattr(remembered, "_slots", type(remembered._slots)())
+
+
 def failing(*errors):
     """Work that raises each error in turn, and then gives what it gives."""
     left = list(errors)
@@ -58,7 +63,7 @@ def test_work_is_tried_three_times_and_only_for_a_lost_server():
     ],
     ids=["the task's", "ours", "the clock's"],
 )
-def test_only_a_failure_that_is_the_task_s_own_is_remembered(monkeypatch, error, is_kept):
+def test_only_a_failure_that_is_the_task_s_own_is_remembered(nothing_remembered, monkeypatch, error, is_kept):
     given, conduct = replace(DOUBLE, task_id=error.reason), remembered.conduct
     monkeypatch.setattr(remembered, "conduct", failing(error))
     first = check_solution(given, DOUBLE.reference)
@@ -69,8 +74,7 @@ def test_only_a_failure_that_is_the_task_s_own_is_remembered(monkeypatch, error,
     assert (second.reason, second.detail) == ((error.reason, "the detail") if is_kept else (None, ""))
 
 
-def test_the_most_recent_studies_are_kept_with_their_exams(monkeypatch):
-    monkeypatch.setattr(remembered, "_slots", type(remembered._slots)())
+def test_the_most_recent_studies_are_kept_with_their_exams(nothing_remembered, monkeypatch):
     monkeypatch.setattr(remembered, "_REMEMBERED", 2)
     first, second, third = (Options(max_inputs=16, seed=seed) for seed in range(3))
     kept, dropped = remembered.study(DOUBLE, first), remembered.study(DOUBLE, second)
@@ -116,6 +120,13 @@ def test_a_slow_case_hides_no_wrong_one_and_passes_nothing():
     assert (right.verdict, right.agreement, "ran out of steps" in right.detail) == ("inconclusive", 249 / 250, True)
 
 
+def test_running_out_of_stack_on_a_large_number_is_no_witness():
+    given = replace(DOUBLE, generator=lambda i: (100_000 * i,))
+    report = check_solution(given, "def f(n):\n    return 2 + f(n - 1) if n else 0", max_inputs=16)
+    assert (report.verdict, report.witness) == ("inconclusive", None)
+    assert check_solution(given, "f = lambda n: {3: 6}[n]", max_inputs=16).verdict == "shortcut"
+
+
 def test_an_error_on_a_large_input_alone_is_no_witness():
     given = task("def f(s):\n    return len(s) % 2", "assert f('ab') == 0", "assert f('abc') == 1")
     assert check_solution(given, "def f(s):\n    return ([0, 1] * 30)[len(s)]").verdict == "pass"
@@ -152,6 +163,25 @@ def test_only_another_output_is_excused_where_several_answers_are_right():
     given = replace(DOUBLE, tests=["assert f(3) in (6, 7)"])
     accepted, refused = (check_solution(given, f"f = lambda n: {result}") for result in (7, 8))
     assert (accepted.verdict, accepted.passes_provided, refused.verdict) == ("inconclusive", True, "fail")
+
+
+@pytest.mark.parametrize(
+    ("given", "said"),
+    [
+        (
+            replace(DOUBLE, generator=lambda i: (1,)),
+            "only 1 of 16 distinct fresh inputs were found. Make the generator",
+        ),
+        (task("f = lambda a: not a", "assert f(True) == False"), 'were found. Add a "generator".'),
+        (task("f = lambda g: g(1)", "assert f(abs) == 1"), 'so no input can be made. Add a "generator".'),
+        (replace(DOUBLE, reference="f = lambda n: 6"), "all 250 fresh inputs give 6, so a constant"),
+        (replace(DOUBLE, reference="import random\nf = lambda n: 6 if n == 3 else random.random()"), "for 'f(1)'"),
+    ],
+    ids=["generator", "small domain", "no domain", "one result", "two results"],
+)
+def test_thin_evidence_is_named_with_its_remedy(given, said):
+    report = check_solution(given, given.reference)
+    assert (report.verdict, said in report.detail) == ("inconclusive", True)
 
 
 def test_exactly_the_required_fresh_cases_are_enough():

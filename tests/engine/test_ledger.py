@@ -70,6 +70,14 @@ def test_a_refusal_is_measured_against_the_range_of_the_scores(right, wrong, emp
     assert not ledger.denies("hang")
 
 
+def test_rounding_near_a_score_of_zero_is_no_difference():
+    grader = Scripted(0, -1, -1)
+    ledger = calibrated(grader)
+    grader.scores["right"] = 1e-10
+    ledger.confirm_controls()
+    assert ledger.is_full("-1e-10")
+
+
 def test_only_the_full_score_is_pay_and_a_lesser_one_is_partial_credit():
     ledger = calibrated(Scripted())
     scores = ("2", "1", "0.9999999995", "0.99", "0.005", "hang")

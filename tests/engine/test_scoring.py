@@ -97,3 +97,19 @@ def test_a_task_that_was_not_studied_is_still_identified():
     assert (report.task_id, report.entry, report.task_digest, report.basis) == ("t", "f", digest(given), "stated")
     assert (report.requested_isomorphic, report.isolation, report.promotable) == (5, "confined", False)
     assert (report.failure_reason, report.detail, report.clock_decided) == (*TOO_FEW, True)
+
+
+def test_an_inferred_domain_is_reported_and_is_a_contract_only_where_the_task_has_none():
+    given = CodeTask(reference="def f(n):\n    return [n, 1]", tests=["assert sorted(f(3)) == [1, 3]"])
+    inferred, stated = (
+        scoring.studied_report(study(replace(given, contract=c), Options())) for c in (None, "assert n")
+    )
+    assert (inferred.entry, inferred.domain) == ("f", ["`n` is an integer of at least 1."])
+    assert (inferred.inferred_contract, stated.inferred_contract) == ("assert type(n) is int and 1 <= n\n", "")
+    assert inferred.notes == ["Results are compared in any order, with lists and tuples alike."]
+
+
+def test_promotion_and_the_lack_of_a_sandbox_are_reported(monkeypatch):
+    monkeypatch.setattr(scoring, "is_promotable", lambda options: options.seed == 1)
+    assert [scoring.blank_report(DIGIT_SUM, Options(seed=seed)).promotable for seed in (0, 1)] == [False, True]
+    assert scoring.isolation_of(Options(sandbox_command="false")) == "none"
