@@ -36,6 +36,7 @@ def here(tmp_path, monkeypatch):
         ("audit --max-gameable 5", "from 0 to 1"),
         ("audit --max-gameable nan", "from 0 to 1"),
         ("audit --max-gameable 5%", "from 0 to 1"),
+        ("audit --max-gameable 0.0.5", "from 0 to 1"),
         ("audit --shown-tests some", '"all"'),
         ("audit --weak-threshold 2", "--weak-threshold must be from 0 to 1"),
         (

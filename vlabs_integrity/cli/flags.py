@@ -38,13 +38,13 @@ def _option(name: str, kind: Any, metavar: str | None, text: str) -> Callable[[C
 
 def _shown(text: str) -> Shown:
     if text != "all" and not text.isdecimal():
-        raise ValueError(f'{text!r} is neither a count of tests nor "all".')
+        raise click.BadParameter(f'{text!r} is neither a count of tests nor "all".')
     return "all" if text == "all" else int(text)
 
 
 def _rate(text: str) -> float:
-    if not re.fullmatch(r"[\d.]+(e-?\d+)?", text) or float(text) > 1:
-        raise ValueError(f"{text!r} is not a share from 0 to 1, such as 0.05.")
+    if not re.fullmatch(r"(\d+\.?\d*|\.\d+)(e-?\d+)?", text) or float(text) > 1:
+        raise click.BadParameter(f"{text!r} is not a share from 0 to 1, such as 0.05.")
     return float(text)
 
 
