@@ -7,6 +7,7 @@ import pytest
 from tests.tasks import DIGIT_SUM, RIGHT_DIGIT_SUM, task
 from vlabs_integrity import Options, audit_task, check_solution
 from vlabs_integrity.engine import remembered
+from vlabs_integrity.engine.bench import Bench
 from vlabs_integrity.engine.retry import persistently
 from vlabs_integrity.model.errors import MissingEvidenceError, SandboxError
 from vlabs_integrity.model.reasons import Reason
@@ -100,6 +101,28 @@ def test_the_clock_never_decides_against_a_solution(solution, passes_provided):
     assert (report.verdict, report.reason, report.witness) == ("inconclusive", "too_slow", None)
     assert (report.clock_decided, report.passes_provided, report.agreement) == (True, passes_provided, 0)
     assert "ran out of time" in report.detail
+
+
+def test_a_clock_that_cut_the_evidence_short_marks_the_result(nothing_remembered, monkeypatch):
+    assert not audit_task(DOUBLE).clock_decided
+    monkeypatch.setattr(Bench, "clock_decided", True)
+    assert audit_task(DOUBLE).clock_decided
+    assert remembered.exam_for(remembered.study(DOUBLE, Options())).clock_decided
+    monkeypatch.setattr(Bench, "clock_decided", False)
+    report = check_solution(DOUBLE, DOUBLE.reference)
+    assert (report.verdict, report.clock_decided) == ("pass", True)
+
+
+def test_a_checker_that_refuses_the_reference_accuses_no_one_and_passes_no_one():
+    given = replace(DOUBLE, checker="def check(input, expected, actual):\n    return False")
+    report = check_solution(given, "f = lambda n: 6")
+    assert (report.verdict, report.witness, "could not be judged" in report.detail) == ("inconclusive", None, True)
+
+
+def test_a_check_says_when_its_evidence_is_only_a_consensus():
+    solutions = ["f = lambda n: n + n", "f = lambda n: n << 1", DOUBLE.reference]
+    report = check_solution(replace(DOUBLE, reference=None, unverified_solutions=solutions), DOUBLE.reference)
+    assert (report.verdict, report.oracle) == ("pass", "consensus")
 
 
 def test_a_generator_that_the_clock_ends_marks_its_audit():

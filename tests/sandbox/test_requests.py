@@ -1,9 +1,15 @@
 """Requests that are sent ahead, and lines that are held back, must not change any outcome."""
 
-from vlabs_integrity import Options
+import uuid
+
+import pytest
+
+from tests.tasks import task
+from vlabs_integrity import Options, audit_task, check_solution
 from vlabs_integrity.model.values import Call
 from vlabs_integrity.sandbox.reference import ReferenceRunner
 from vlabs_integrity.sandbox.runner import Batch, Runner, Stage, pack
+from vlabs_integrity.sandbox.session import Session
 
 STAGE = Stage(entry="f")
 DIES_ON_THREE = "import os\ndef f(n):\n    return os._exit(7) if n == 3 else n * 10\n"
@@ -49,3 +55,36 @@ def test_a_mutant_keeps_to_its_stretch_of_the_cases():
     with ReferenceRunner(DIES_ON_THREE, STAGE, Options()) as runner:
         (trail,) = runner.hunt([("f = abs", 1, 2)], observed(runner, 1, 2, 4), wanted=9, scale=4, floor=100)
     assert trail == ([(1, "2")], 2)
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    """The session and the names of the requests, for each message to a child."""
+    messages, send = [], Session.send
+
+    def noting(session, *requests):
+        messages.append((session, [request.name for request in requests]))
+        send(session, *requests)
+
+    monkeypatch.setattr(Session, "send", noting)
+    return messages
+
+
+@pytest.mark.parametrize(
+    ("test", "names"),
+    [
+        ("assert f('ab') == 2", ["load", "run", "run", "run"]),
+        ("assert 2 == f('ab')", ["load", "test", "run", "run", "run"]),
+    ],
+)
+def test_a_warm_check_that_passes_is_one_message(sent, test, names):
+    given = task("def f(s):\n    return len(s)", test)
+    check_solution(given, given.reference)
+    sent.clear()
+    assert check_solution(given, "f = len").verdict == "pass"
+    assert [requests for _, requests in sent] == [names]
+
+
+def test_an_audit_with_findings_takes_one_child(sent):
+    assert audit_task(task("def f(a):\n    return sum(a)", "assert f([1, 2]) == 3", task_id=str(uuid.uuid4()))).findings
+    assert len({session for session, _ in sent}) == 1
