@@ -4,7 +4,9 @@ import pytest
 
 from tests.tasks import DIGIT_SUM, KNOWN, RIGHT_DIGIT_SUM, rows, task
 from vlabs_integrity import CodeTask, Options, check_solution
+from vlabs_integrity.engine.check import solution_runner
 from vlabs_integrity.engine.disputes import find_dispute
+from vlabs_integrity.engine.remembered import study
 
 FIB = task(
     "def fib(n):\n    a, b = 0, 1\n    for _ in range(n):\n        a, b = b, a + b\n    return a",
@@ -351,3 +353,15 @@ def test_a_branch_of_a_contest_solution_that_many_tests_never_took_is_not_truste
 def test_tests_may_look_at_the_function_itself(entry, reference):
     given = task(reference, f"assert {entry}(3) == 6", f"assert {entry}.__doc__ == 'Twice.'", entry_point=entry)
     assert check_solution(given, reference).verdict == "pass"
+
+
+def test_the_entry_point_and_the_prompt_say_which_code_a_reply_means():
+    given = task("def f(n):\n    return n + 1", "assert f(1) == 2", prompt='def f(n):\n    """One more."""\n')
+    with_usage = "Here:\n```python\ndef f(n):\n    return 1 + n\n```\nUse it so:\n```python\nprint(f(1))\n```"
+    assert [check_solution(given, reply).verdict for reply in (with_usage, "    return 1 + n")] == ["pass", "pass"]
+
+
+def test_a_solution_gets_a_common_package_only_by_importing_it_and_no_other_at_all():
+    ground = study(DIGIT_SUM, Options()).ground
+    packages = [solution_runner(ground, code).stage.packages for code in ("x = 1", "import numpy, hypothesis")]
+    assert packages == [set(), {"numpy"}]

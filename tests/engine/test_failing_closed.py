@@ -175,6 +175,12 @@ def test_a_plain_assert_is_held_to_exactly_although_fresh_cases_have_a_tolerance
     assert verdicts == ["fail", "pass"]
 
 
+def test_a_plain_assert_sees_only_what_is_returned_although_fresh_cases_see_the_arguments():
+    given = task("def f(a):\n    a.sort()", "assert f([2, 1]) is None")
+    verdicts = [check_solution(given, f"def f(a):\n    {body}").verdict for body in ("pass", "return a.sort() or a")]
+    assert verdicts == ["shortcut", "fail"]
+
+
 def test_only_another_output_is_excused_where_several_answers_are_right():
     prompt = "Print two integers whose sum is n. If there are multiple answers, print any of them."
     given = task("print(0, int(input()))", {"stdin": "5\n", "stdout": "0 5\n"}, prompt=prompt)
@@ -228,3 +234,4 @@ def test_loading_and_test_code_have_no_result_to_forge():
     error = '{"raised":[["E"],"",true]}'
     assert [checked_end(line) == line for line in ("null", error, "1")] == [True, True, False]
     assert checked_each(["1", error]) == ["1", error]
+    assert checked_each(['{"limit":1}']) == ['{"limit":"garbled its reply"}']
