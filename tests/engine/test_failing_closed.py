@@ -234,4 +234,4 @@ def test_loading_and_test_code_have_no_result_to_forge():
     error = '{"raised":[["E"],"",true]}'
     assert [checked_end(line) == line for line in ("null", error, "1")] == [True, True, False]
     assert checked_each(["1", error]) == ["1", error]
-    assert checked_each(['{"limit":1}']) == ['{"limit":"garbled its reply"}']
+    assert checked_each(['{"limit":"%s"}' % ("x" * 5000)]) == ['{"limit":"garbled its reply"}']

@@ -55,7 +55,7 @@ def require_rows(rows: Iterable[T], source: str, noun: str) -> Iterator[T]:
 
 def changed_input(source: str) -> InputError:
     """The error for a source that gave other rows when it was read again."""
-    return InputError(f"{source} gave other rows when read again. If it is a pipe, save it to a file; then run again.")
+    return InputError(f"{source} gave other rows when read again. Run again once it no longer changes.")
 
 
 def context_line(context: Context) -> str:
