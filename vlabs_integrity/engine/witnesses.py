@@ -10,7 +10,7 @@ from vlabs_integrity.engine.search import case_budget
 from vlabs_integrity.engine.suspects import Difference
 from vlabs_integrity.inputs.domain import Domain
 from vlabs_integrity.model.reports import Witness
-from vlabs_integrity.model.spelling import spell, spell_input
+from vlabs_integrity.model.spelling import encodable, spell, spell_input
 from vlabs_integrity.sandbox.reference import Case
 from vlabs_integrity.sandbox.runner import Packed
 
@@ -58,7 +58,7 @@ def shrink(
 
 def as_witness(ground: Ground, found: Difference) -> Witness:
     """The difference as text that anyone can replay."""
-    actual = _spell_result(ground, value_of(found.outcome, found.case)).encode("utf-8", "backslashreplace").decode()
+    actual = encodable(_spell_result(ground, value_of(found.outcome, found.case)))
     return Witness(
         input=spell_input(ground.stage.entry, found.case.input),
         expected=_spell_result(ground, found.case.expected.value),

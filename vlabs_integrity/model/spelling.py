@@ -99,3 +99,8 @@ _SPELLINGS: dict[type, Callable[[Any], str]] = {
     Raised: lambda value: f"raises {value.classes[0]}" + f": {value.message}" * bool(value.message),
     Stopped: lambda value: value.cause,
 }
+
+
+def encodable(text: str) -> str:
+    """The text with its lone surrogates escaped, since one would make whoever prints the report raise."""
+    return text.encode("utf-8", "backslashreplace").decode()

@@ -6,6 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from vlabs_integrity.model.spelling import encodable
 from vlabs_integrity.model.values import BuiltinType, Collected, Opaque, Raised, Shape, Stopped
 
 GARBLED = Stopped("garbled its reply")
@@ -64,12 +65,7 @@ def _one(value: Any, kind: type) -> Any:
 
 
 def _names(values: list[Any]) -> tuple[str, ...]:
-    return tuple(_printable(_one(value, str)) for value in values)
-
-
-def _printable(text: str) -> str:
-    """A lone surrogate would make whoever prints the report raise."""
-    return text.encode("utf-8", "backslashreplace").decode()
+    return tuple(encodable(_one(value, str)) for value in values)
 
 
 def _hashable(value: Any) -> Any:
@@ -101,7 +97,7 @@ def _shape(parts: Any) -> Shape:
 
 def _raised(parts: Any) -> Raised:
     classes, message, deliberate = _typed(parts, list, str, bool)
-    return Raised(_names(classes) or ("BaseException",), _printable(message[:200]), deliberate)
+    return Raised(_names(classes) or ("BaseException",), encodable(message[:200]), deliberate)
 
 
 def _collected(kind: str) -> Callable[[Any], Collected]:
@@ -125,7 +121,7 @@ _TAGS: dict[str, Callable[[Any], Any]] = {
     "shape": _shape,
     "opaque": lambda parts: Opaque(*_typed(parts, str, str, bool)),
     "raised": _raised,
-    "limit": lambda cause: Stopped(_LIMITS.get(_one(cause, str), _printable(cause[:100]))),
+    "limit": lambda cause: Stopped(_LIMITS.get(_one(cause, str), encodable(cause[:100]))),
 }
 
 

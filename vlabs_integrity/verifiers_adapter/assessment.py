@@ -5,6 +5,7 @@ from typing import Any
 
 from vlabs_integrity.model.reasons import Reason
 from vlabs_integrity.model.reports import CheckReport, Verdict
+from vlabs_integrity.model.spelling import encodable
 
 RECORD = "integrity_check"
 """The key of the record in a rollout's `info`."""
@@ -48,4 +49,4 @@ def _savable(value: Any) -> Any:
     # A solution can print a lone surrogate, on which the writers of verifiers would raise.
     if isinstance(value, dict):
         return {name: _savable(item) for name, item in value.items()}
-    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
+    return encodable(value) if isinstance(value, str) else value
