@@ -13,7 +13,6 @@ from vlabs_integrity.model.values import Call, Input
 from vlabs_integrity.sandbox.child import JobEndedError, Request
 from vlabs_integrity.sandbox.decode import decode
 from vlabs_integrity.sandbox.inside.instrument import Patch, Span
-from vlabs_integrity.sandbox.inside.outcomes import OUTSIDE_CONTRACT
 from vlabs_integrity.sandbox.inside.rounding import LOST_DIGITS
 from vlabs_integrity.sandbox.outcome import Outcome, checked, checked_end
 from vlabs_integrity.sandbox.program import Packed, Program, RunResult
@@ -30,6 +29,10 @@ Stretch = tuple[Change, int, int]
 _SECONDS_PER_STEP = 2e-6
 _QUICK_CASE = 5000
 """A child that lacks a case within these steps runs it again, since it compares values faster than their text."""
+_HARMLESS = frozenset({"load", "reload", "harvest", "observe", "run", "repeat", "seconds_for", "watch"})
+"""The requests that run nothing but the reference and plain asserts."""
+_MOST_HANDED_OVER = 4 << 20
+"""A child that holds more bytes of inputs than this ends with its session."""
 
 
 class Case(NamedTuple):
@@ -119,18 +122,46 @@ class ReferenceRunner(Runner):
         super().__init__(program, session)
         self._hold_seconds = HOLD_SECONDS
         self._numbers: dict[Packed, int] = {}
-        self._held: set[Packed] = set()
-        """The cases that the present child holds, each under its number."""
+        self._held: dict[Packed, int] = {}
+        """The cases that the present child holds, each under its number, and their steps."""
+        self._is_clean = self._is_inherited = False
+
+    def successor(self) -> "ReferenceRunner | None":
+        """Hand the child over to a new runner, if nothing has run in it that a new module doesn't undo."""
+        if not (self._child and self._is_clean) or sum(len(packed[0]) for packed in self._numbers) > _MOST_HANDED_OVER:
+            return None
+        heir = ReferenceRunner(self.program, self.session)
+        heir._child, heir._loaded, heir._numbers, self._child = self._child, self._loaded, dict(self._numbers), None
+        heir._held = {packed: steps for packed, steps in self._held.items() if steps < _QUICK_CASE}
+        heir._is_clean = heir._is_inherited = True
+        return heir
+
+    def load(self, steps: int | None = None) -> RunResult:
+        if self._child and self._is_inherited:
+            self._is_inherited = False
+            (cases_stay,) = self._outcomes(Request("reload", (self.session.options.cpu_seconds,)), 1)
+            if not cases_stay.returned:
+                self.close()
+            elif not cases_stay.value:
+                self._held.clear()
+        return super().load(steps)
 
     def _load(self, steps: int) -> RunResult:
         self._held.clear()
+        self._is_clean, self._is_inherited = type(self) is ReferenceRunner, False
         return super()._load(steps)
+
+    def _ask(self, request: Request, count: int | None, seconds: float, total: float = 0) -> list[str]:
+        was_clean, self._is_clean = self._is_clean, False
+        lines = super()._ask(request, count, seconds, total)
+        self._is_clean = was_clean and request.name in _HARMLESS
+        return lines
 
     def harvest(self, budget: int, *, probe: bool) -> Harvest:
         """Run the test code and note its calls. With `probe`, also find out how strictly it compares."""
         if not (loaded := self.load().outcome).is_done:
             return Harvest(outcome=loaded)
-        seconds = self.session.options.cpu_seconds
+        seconds, self._is_clean = self.session.options.cpu_seconds, self._is_clean and not probe
         try:
             lines = self._ask(Request("harvest", (probe, budget, seconds)), None, 5 * seconds)
         except JobEndedError as ended:
@@ -165,17 +196,15 @@ class ReferenceRunner(Runner):
         return self._numbers.setdefault(packed, len(self._numbers))
 
     def _send_cases(self, cases: Sequence[Case]) -> None:
-        """Make the child hold these cases."""
+        """Make the child hold these cases. That is free, since it may or may not have them already."""
         self.load()
-        quick = {
-            case.packed: case.input for case in cases if case.packed not in self._held and case.steps < _QUICK_CASE
-        }
-        if quick:
-            self.observe(quick, 2 * _QUICK_CASE, filtered=False)
+        quick = dict.fromkeys(c.packed for c in cases if c.packed not in self._held and c.steps < _QUICK_CASE)
+        numbered = [(self._number(packed), packed) for packed in quick]
+        self._observed(numbered, False, 2 * _QUICK_CASE, self._seconds(2 * _QUICK_CASE))
         if rest := [case for case in cases if case.packed not in self._held]:
             rows = [(self._number(c.packed), c.packed, c.expected.stored, c.steps, c.blocks) for c in rest]
             self._outcomes(Request("remember", (rows,)), 1)
-            self._held.update(case.packed for case in rest)
+            self._held.update((case.packed, case.steps) for case in rest)
 
     def repeat(self, cases: Sequence[Case]) -> list[Outcome]:
         """Give the outcomes once more, from a new load, with other random numbers and on another day."""
@@ -251,9 +280,11 @@ class ReferenceRunner(Runner):
             lines, cause = self._until_death("observe", items[len(seen) :], *arguments)
             with _reading():
                 for steps, blocks, outcome in (line.split("\t") for line in lines):
-                    if self._child and outcome != OUTSIDE_CONTRACT:
-                        self._held.add(items[len(seen)][1])
+                    packed = items[len(seen)][1]
                     seen.append((checked(outcome), int(steps), int(blocks, 16)))
+                    self._held.pop(packed, None)
+                    if self._child and not seen[-1][0].stopped:
+                        self._held[packed] = int(steps)
             if cause is not None:
                 seen += [(cause, 0, 0)] + [(NOT_RUN, 0, 0)] * (len(items) - len(seen) - 1)
         return seen

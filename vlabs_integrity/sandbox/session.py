@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from threading import Event
+from threading import Event, local
 from typing import Self, TypeVar
 
 from vlabs_integrity.model.errors import CancelledError, MissingEvidenceError, SandboxError
@@ -28,6 +28,20 @@ _Result = TypeVar("_Result")
 _Owned = TypeVar("_Owned", bound=Executor)
 
 
+class _Waiting(local):
+    """The reference's process between two parts of one check or audit. A thread keeps one at most."""
+
+    runner: ReferenceRunner | None = None
+
+    def swap(self, runner: ReferenceRunner | None) -> None:
+        if self.runner is not None:
+            self.runner.close()
+        self.runner = runner
+
+
+_waiting = _Waiting()
+
+
 class Session:
     """Owns the programs of one check or audit, and ends them all when its `with` block is left."""
 
@@ -42,6 +56,7 @@ class Session:
         self.build_seconds = 0.0
         """The CPU time that compilers have spent on its solutions."""
         self._executors: list[Executor] = []
+        self._outermost = self
 
     @property
     def total_steps(self) -> int:
@@ -55,9 +70,16 @@ class Session:
         self.close()
 
     def close(self) -> None:
-        """End the process of every program. One that is used again starts anew."""
+        """End the process of every program. One that is used again starts anew.
+
+        An inner session leaves its reference to the next that wants it, since a new process costs a tenth of an audit.
+        """
         for executor in self._executors:
+            if self._outermost is not self and isinstance(executor, ReferenceRunner) and (heir := executor.successor()):
+                _waiting.swap(heir)
             executor.close()
+        if self._outermost is self:
+            _waiting.swap(None)
 
     def cancel(self) -> None:
         """Make the session's work raise CancelledError within moments. Any thread may call this."""
@@ -76,6 +98,9 @@ class Session:
         """Give an executor that can also record a reference's results and run its mutants."""
         if candidates(program):
             return self.owning(CommandReference(program, self))
+        if (heir := _waiting.runner) and heir.session._outermost is self._outermost and heir.program == program:
+            _waiting.runner, heir.session = None, self
+            return self.owning(heir)
         has_validator = program.scaffold.runs_whole and detected(program.scaffold.contract or "")
         return self.owning((GuardedReference if has_validator else ReferenceRunner)(program, self))
 
@@ -99,7 +124,7 @@ class Session:
     def separately(self) -> Iterator["Session"]:
         """Open a session with its own budget and programs, which is cancelled along with this one."""
         with Session(self.options) as inner:
-            inner._cancelled = self._cancelled
+            inner._cancelled, inner._outermost = self._cancelled, self._outermost
             try:
                 yield inner
             finally:

@@ -57,6 +57,12 @@ def _defined(source: str, name: str) -> Any:
     return scope[name]
 
 
+def _restore_process() -> None:
+    """Undo what programs commonly set for the whole process."""
+    allow_depth(PYTHON_DEPTH)
+    decimal.setcontext(decimal.Context())
+
+
 class Job:
     """One program, or one reference and its mutants."""
 
@@ -83,6 +89,14 @@ class Job:
         steps.reached.clear()
         allow_depth(PYTHON_DEPTH)
         yield self._measured(Clock(*limits), budget, 0, self._load_in_either_order)[2]
+
+    def reload(self, seconds: float) -> Iterator[str]:
+        """Run the top level again in a new module, and say whether the remembered cases would come out the same."""
+        set_timer(seconds)
+        _restore_process()
+        outcome = attempt(2 * self._load_steps + _CHEAP_LOAD, self._program.load)
+        self._was_cut_short, self._slow_calls = False, {}
+        yield json.dumps(self._streams is not None or self._results_stay) if outcome == DONE else outcome
 
     def _measured(
         self, clock: Clock, budget: int, size: int, action: Callable[..., str], *arguments: Any
@@ -328,9 +342,7 @@ class Job:
 
     def _prepare(self, change: Patch | str) -> tuple[FunctionProgram | ScriptProgram, int] | None:
         """Make a patched or a whole program anew, and give the block that an input must reach to tell it apart."""
-        # An earlier mutant may have changed these for the whole process.
-        allow_depth(PYTHON_DEPTH)
-        decimal.setcontext(decimal.Context())
+        _restore_process()
         if change not in self._compiled:
             try:
                 if isinstance(change, str):
