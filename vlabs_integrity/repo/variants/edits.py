@@ -207,6 +207,14 @@ def other_length(seed: Function, around: Surroundings) -> Iterator[Edit]:
                 yield Edit(_with(seed, node, type(node)(items)), ast.unparse(node), is_far=True)
 
 
+def other_container(seed: Function, around: Surroundings) -> Iterator[Edit]:
+    """Give an empty list or tuple, which has no item to change, as the other of the two or inside another."""
+    for node in _inputs(seed):
+        if isinstance(node, ast.List | ast.Tuple) and isinstance(node.ctx, ast.Load) and not node.elts:
+            for other in (ast.Tuple([]) if isinstance(node, ast.List) else ast.List([]), type(node)([node])):
+                yield Edit(_with(seed, node, other), ast.unparse(node), is_far=True)
+
+
 def other_flag(seed: Function, around: Surroundings) -> Iterator[Edit]:
     """Switch an option of a function that the fix changes."""
     for node in _inputs(seed):
@@ -244,5 +252,6 @@ EDITS: tuple[Callable[[Function, Surroundings], Iterator[Edit]], ...] = (
     other_name,
     other_function,
     other_length,
+    other_container,
     borrowed_call,
 )
