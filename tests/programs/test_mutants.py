@@ -9,7 +9,7 @@ from vlabs_integrity.programs.mutants.operators import OPERATORS
 from vlabs_integrity.programs.mutants.site import Hints
 from vlabs_integrity.sandbox.inside.instrument import Instrumented
 
-HINTS = Hints("f", {"a": list, "s": str, "n": int, "m": int}, int, uses_tables=True, limit=10**5)
+HINTS = Hints("f", {"a": list, "s": str, "n": int, "m": int}, int, uses_tables=True, is_library=True, limit=10**5)
 EXAMPLES = {
     "comparison": ("return n < m", "return n <= m"),
     "arithmetic": ("return n + m * 2", "return n + (m + 2)"),
@@ -31,6 +31,9 @@ EXAMPLES = {
     "small_infinity": ("return min(n, 10**18)", "min(n, 10 ** 9)"),
     "size_cut_off": ("for x in a: n += x", "[*a][:100]"),
     "fixed_table": ("return [0] * (n + 1)", "min(n + 1, 101)"),
+    "skipped_call": ("return wrap(a)", "return a"),
+    "stubbed_result": ("return hash(s)", "return 0"),
+    "settled_condition": ("return n and m", "n and True"),
     "cut_short": ("return sum(a)", "sum(a[:-1])"),
     "dropped_branch": ("if n: return 1", "if False: return 1"),
     "dropped_statement": ("a.sort()", "pass"),

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from vlabs_integrity.programs.mutants import calls, expressions, scale, statements
+from vlabs_integrity.programs.mutants import calls, expressions, library, scale, statements
 from vlabs_integrity.programs.mutants.site import Edit, Site
 
 Operator = Callable[[Any, Site], Iterator[Edit]]
@@ -29,6 +29,9 @@ OPERATORS: dict[Operator, tuple[type[ast.AST], ...]] = {
     statements.dropped_branch: (ast.If, ast.IfExp, ast.comprehension),
     statements.dropped_statement: (ast.Assign, ast.AugAssign, ast.Expr, ast.Break, ast.Continue),
     statements.early_exit: (ast.For, ast.While, ast.Continue, ast.If),
+    library.skipped_call: (ast.Call,),
+    library.stubbed_result: (ast.Return,),
+    library.settled_condition: (ast.BoolOp,),
     scale.no_modulus: (ast.Constant, ast.BinOp),
     scale.float_division: (ast.BinOp,),
     scale.small_infinity: (ast.Constant, ast.BinOp, ast.Name, ast.Attribute, ast.Call),

@@ -16,6 +16,8 @@ class Hints:
     runs_as_main: bool = False
     """Whether the code under a main guard runs."""
     uses_tables: bool = False
+    is_library: bool = False
+    """Whether the code is a part of a repository."""
     limit: int = 0
     """The largest size that the task states, or 0 if it states none or no large input will be tried."""
 

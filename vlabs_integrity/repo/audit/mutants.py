@@ -50,5 +50,6 @@ def _mutants(bench: Bench, path: str, most: int) -> Iterator[Change]:
     if (file := bench.fix[path]) is None:
         return
     lines = added_lines(text_of(bench.baseline.layers.before[path]), file.text)
-    for mutant in mutate(file.text, Hints(), most=most, seed=bench.place.session.options.seed, lines=lines):
+    seed = bench.place.session.options.seed
+    for mutant in mutate(file.text, Hints(is_library=True), most=most, seed=seed, lines=lines):
         yield Change(f"{path}: {mutant.name}", mutant.operator, bench.fix | {path: file.with_text(mutant.program)})
