@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from vlabs_integrity.engine.limits import LEAST_MAJORITY, LEAST_STEPS, PATIENCE, SLOWER, SPARE
 from vlabs_integrity.kinds.matching import ResultMatcher
@@ -25,6 +26,12 @@ class Oracle:
         self.match = self.matcher.match
         self._variants = list(map(self.start_other, baseline.variants))
         self._others = list(map(self.start_other, baseline.other_references or baseline.voters))
+
+    @cached_property
+    def scanning_reference(self) -> Executor:
+        """A copy of the reference that is charged for its passes over lists."""
+        scaffold = replace(self.baseline.scaffold, tests="")
+        return self.session.start(Program(self.baseline.reference, scaffold, rewrites=("scans_charged",)))
 
     def start_other(self, source: str) -> Executor:
         """Start a program that has a say beside the reference. Like it, that takes each call as the first."""

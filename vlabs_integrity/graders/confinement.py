@@ -5,21 +5,18 @@ right to write anywhere but in a scratch folder.
 """
 
 import contextlib
-import fcntl
 import itertools
 import os
-import socket
-import struct
 import sys
 import tempfile
 
 from vlabs_integrity.model.errors import InputError
 from vlabs_integrity.sandbox.inside import landlock, mounts, seccomp
 from vlabs_integrity.sandbox.inside.confinement import drop_privileges
+from vlabs_integrity.sandbox.loopback import start_loopback
 
 HOW_TO_LIFT = "--no-confine-grader (confine_grader=False)"
 
-_SET_INTERFACE_FLAGS, _UP = 0x8914, 1
 _MOST_LINKS = 2000
 
 
@@ -47,8 +44,7 @@ def _enter_network_namespace() -> bool:
     """Leave the process a loopback interface of its own and no other. False if the machine doesn't allow that."""
     try:
         mounts.unshare(mounts.NEW_NETWORK)
-        with socket.socket() as control:
-            fcntl.ioctl(control, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
+        start_loopback()
     except OSError:
         return False
     return True

@@ -288,6 +288,11 @@ class Baseline:
     def scaffold(self) -> Scaffold:
         return self.kind.scaffold
 
+    @property
+    def provided_work(self) -> int:
+        """What it costs the reference to run all the provided tests."""
+        return max(self.test_steps, sum(case.work for case in self.provided))
+
     def shown(self, in_prompt: Iterable[bool]) -> list[Case]:
         """Give the provided cases that the policy sees: as many as is set, or else those that the prompt holds."""
         count = self.task.shown if self.options.shown_tests is None else self.options.shown_tests

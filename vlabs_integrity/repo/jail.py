@@ -4,22 +4,18 @@ Inside there are the system's programs, the interpreter, and a copy-on-write vie
 With no tree it sees every file, and can change none: that is how an interpreter is asked where its own files are.
 """
 
-import fcntl
 import json
 import os
-import signal
-import socket
-import struct
 import sys
 from typing import Any
 
 from vlabs_integrity.sandbox.inside import mounts, seccomp
 from vlabs_integrity.sandbox.inside.confinement import drop_privileges
-from vlabs_integrity.sandbox.inside.libc import libc
+from vlabs_integrity.sandbox.inside.libc import die_with_parent
 from vlabs_integrity.sandbox.inside.mounts import STAGE
+from vlabs_integrity.sandbox.loopback import start_loopback
 
 _NEW_PROCESSES, _NEW_IPC = 0x20000000, 0x8000000
-_PR_SET_PDEATHSIG = 1
 _NO_SETUID_DEVICES_OR_PROGRAMS, _READ_ONLY = 0b1110, 1
 _SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"]
 _ETC = ("alternatives", "group", "ld.so.cache", "localtime", "mime.types", "passwd", "ssl/certs")
@@ -34,7 +30,7 @@ def main() -> None:
     """Run the command of the settings, confined, and exit as it does."""
     settings = json.loads(sys.argv[1])
     try:
-        libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+        die_with_parent()
         mounts.enter_namespace()
         mounts.unshare(mounts.NEW_NETWORK | _NEW_PROCESSES | _NEW_IPC)
         if child := os.fork():
@@ -47,15 +43,14 @@ def main() -> None:
         if not settings["tree"]:
             seccomp.Filter.without_sockets().apply()
         seccomp.Filter.for_grader(allows_sockets=True).apply()
-        libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+        die_with_parent()
     except OSError as error:
         sys.exit(f"it can't be confined here ({error}). That needs Linux 5.12 with user namespaces, or an image")
     os.execv(settings["command"][0], settings["command"])
 
 
 def _enter_root(settings: dict[str, Any]) -> None:
-    with socket.socket() as control:
-        fcntl.ioctl(control, 0x8914, struct.pack("16sH22x", b"lo", 1))  # SIOCSIFFLAGS: tests may use the loopback.
+    start_loopback()
     mounts.mount("tmpfs", STAGE, 0, "tmpfs", f"size={settings['memory']},nr_inodes=200000,mode=755")
     for folder in ("/tmp", "/var/tmp", "/dev/shm", "/proc", "/etc"):
         os.makedirs(STAGE + folder)

@@ -282,7 +282,8 @@ class SpecDomain(Domain[Input]):
 
 def _longest(value: Any) -> int:
     if isinstance(value, list) and value and isinstance(value[0], list | str):
-        return max(len(value), *map(_longest, value))
+        is_flat = set(map(type, value)) == {list} and not any(isinstance(item, list | str) for item in value[0])
+        return max(len(value), max(map(len if is_flat else _longest, value)))
     return len(value) if isinstance(value, list | str) else 0
 
 

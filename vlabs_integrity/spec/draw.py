@@ -5,7 +5,6 @@ So varying, shrinking and planting a constant only have to edit a copy of an inp
 
 import operator
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -133,28 +132,33 @@ class _Drawing:
                 number = partial(sampler.number, kind) if is_plain and isinstance(kind, Number) else fresh
                 values = [number(low, high) for _ in given]
                 values = sampler.arranged(values) if count > 1 and sampler.random() < 0.2 else values
-        if not quantity.each:
+        if quantity.each:
+            self._put_each(column, values, start, (low, high, among))
+        else:
             column.put_all(values, start)
-            return
-        for at, value in enumerate(values, start):
-            position = (*column.outer, at)
-            if not (low <= value <= high if among is None else True) or not self._takes(column, position, value):
-                self._settle(quantity, position, value, (low, high, among), fresh, partial(column.put, at))
 
-    def _takes(self, column: Column, position: tuple[int, ...], value: Any) -> bool:
-        """Put a value into its cell if it plainly keeps that cell's own rules, as most do."""
-        before = column.at(at := position[-1])
-        column.put(at, value)
-        with suppress(*MISFITS):
-            for how, function in column.slot.quantity.each:
-                bound = function(self.values, position)
-                if bound is not None and not (bound if how == "test" else _COMPARISONS[how](value, bound)):
-                    break
-            else:
-                return True
-        # A rule may name the cell itself, as `d[i][j] == d[j][i]` does, and must not be bound by a refused value.
-        column.put(at, before)
-        return False
+    def _put_each(self, column: Column, values: list[Any], start: int, limits: Any) -> None:
+        """Put each value into its cell if it plainly keeps that cell's own rules, as most do, or else one near it."""
+        (low, high, among), quantity, drawn = limits, column.slot.quantity, self.values
+        rules = [(_COMPARISONS.get(how), how == "test", function) for how, function in quantity.each]
+        rows: Any = column.rows
+        key, outer, fresh = column.key, column.outer, partial(self._fresh, column)
+        for at, value in enumerate(values, start):
+            holder, place, position = (rows, at, (*outer, at)) if key is None else (rows[at], key, (*outer, at))
+            before, holder[place] = holder[place], value
+            is_kept = among is not None or low <= value <= high
+            try:
+                for compare, is_test, function in rules if is_kept else ():
+                    bound = function(drawn, position)
+                    if bound is not None and not (bound if is_test else compare and compare(value, bound)):
+                        is_kept = False
+                        break
+            except MISFITS:
+                is_kept = False
+            if not is_kept:
+                # A rule may name the cell itself, as `d[i][j] == d[j][i]` does, and must not see a refused value.
+                holder[place] = before
+                self._settle(quantity, position, value, limits, fresh, partial(holder.__setitem__, place))
 
     def _fresh(self, column: Column, low: Any, high: Any) -> Any:
         slot, sampler = column.slot, self.sampler

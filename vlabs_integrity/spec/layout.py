@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from vlabs_integrity.spec.model import END, Choice, Items, Layout, Number, Repeat, Rule, Spec, Type, Values, When
@@ -241,7 +242,7 @@ def _write(nodes: Layout, scope: Values, places: Mapping[str, int], tokens: list
             rounds = zip(*(scope[name] for name in names), strict=True)
             if node.body in (tuple(names), (*names, END)) and not places:
                 form = " ".join(["{}"] * len(names) + ([END] if END in node.body else []))
-                tokens += [form.format(*row) for row in rounds]
+                tokens += starmap(form.format, rounds) if names[1:] or END in node.body else map(str, scope[names[0]])
             else:
                 for row in rounds:
                     _write(node.body, scope | dict(zip(names, row, strict=True)), places, tokens)

@@ -52,8 +52,9 @@ class Column(NamedTuple):
         if self.key is None:
             self.rows[start : start + len(values)] = values
         else:
-            for place, value in enumerate(values, start):
-                self.rows[place][self.key] = value
+            key = self.key
+            for row, value in zip(self.rows[start : start + len(values)], values, strict=True):
+                row[key] = value
 
 
 class Cells(NamedTuple):

@@ -105,10 +105,7 @@ class Sampler:
     def far(self, low: Any, high: Any, count: int, shape: str | None = None) -> list[int]:
         """Give integers that go as far into a range as the recipe says, in its shape."""
         floor, level = math.ceil(min(max(low, 0), high)), self.recipe.numbers or 0
-        down, up = (OPEN_NUMBER if span == math.inf else int(max(span, 0)) for span in (floor - low, high - floor))
-        if level < 1:
-            down, up = (min(span, max(3, round(min(span, 1e300) ** level))) for span in (down, up))
-        return self.shaped(floor - down, floor + up, count, shape)
+        return self.shaped(floor - _reach(floor - low, level), floor + _reach(high - floor, level), count, shape)
 
     def shaped(self, low: int, high: int, count: int, shape: str | None = None) -> list[int]:
         """Give integers from a whole range, in the recipe's shape."""
@@ -148,14 +145,19 @@ class Sampler:
         return _mirrored(items) if chance < 0.85 else items[:1] * len(items)
 
 
+def _reach(span: Any, level: float) -> int:
+    whole = OPEN_NUMBER if span == math.inf else int(span) if span > 0 else 0
+    return whole if level >= 1 else min(whole, max(3, round(min(whole, 1e300) ** level)))
+
+
 def _mirrored(items: list[Any]) -> list[Any]:
     return items[: (len(items) + 1) // 2] + items[: len(items) // 2][::-1]
 
 
 def _uniform(sampler: Sampler, low: int, high: int, count: int) -> list[int]:
-    random, span = sampler.random, high - low + 1
+    random, floor, span = sampler.random, math.floor, high - low + 1
     if span < 1 << 40:
-        return [low + int(random() * span) for _ in range(count)]
+        return [low + floor(random() * span) for _ in range(count)]
     return [sampler.between(low, high) for _ in range(count)]
 
 

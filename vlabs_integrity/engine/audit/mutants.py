@@ -68,7 +68,7 @@ def wrong_programs(oracle: Oracle, evidence: Evidence) -> list[WrongProgram]:
     provided = cheapest(baseline.provided, work, 0 if fresh else 1)
     sources = (undisputed(evidence.generated), undisputed(evidence.drawn))
     small = [case for cases in sources for case in by_size(cheapest(cases, work, Options.n_isomorphic))]
-    each = max(baseline.test_steps, sum(case.work for case in baseline.provided)) + sum(case.work for case in small)
+    each = baseline.provided_work + sum(case.work for case in small)
     programs = [
         *map(WrongProgram, _mutants(oracle, evidence, each)),
         *map(WrongProgram, baseline.kind.cheats(baseline)),

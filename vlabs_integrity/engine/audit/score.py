@@ -77,7 +77,7 @@ def evidence_report(evidence: Evidence, session: Session, programs: Sequence[Wro
         n_diverged=diverged,
         achieved_isomorphic=len(evidence.required),
         searched_inputs=len(evidence.fresh),
-        cost=max(baseline.test_steps, sum(c.work for c in baseline.provided)) + sum(c.work for c in evidence.small),
+        cost=baseline.provided_work + sum(case.work for case in evidence.small),
         oracle=baseline.oracle,
         domain=domain.describe() if domain else [],
         inferred_contract=domain.contract() if domain and not baseline.contract else "",

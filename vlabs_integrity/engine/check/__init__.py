@@ -31,8 +31,7 @@ def check(task: CodeTask, solution: str, session: Session, *, is_draft: bool = F
     try:
         evidence = evidence_or(task, session, lambda: tests_alone(parse_task(task), options))
         # The user's own grader runs the provided tests in full too.
-        provided = max(evidence.baseline.test_steps, sum(case.work for case in evidence.baseline.provided))
-        session.budget.raise_to(session.total_steps + SLOWER * provided)
+        session.budget.raise_to(session.total_steps + SLOWER * evidence.baseline.provided_work)
         report = session.retrying(lambda: _checked(evidence, solution, session, is_draft))
     except MissingEvidenceError as missing:
         report = CheckReport(task_id=task.task_id, reason=missing.reason, detail=missing.detail)

@@ -1,7 +1,7 @@
 """The record of one run of a solution. A check only gathers these, and `verdict.decide` reads them."""
 
 from collections.abc import Iterable
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import Any, NamedTuple
 
 from vlabs_integrity.model.reports import Grounds, Witness
@@ -10,7 +10,7 @@ from vlabs_integrity.sandbox.reference import Case
 from vlabs_integrity.spec.protocol import Domain
 
 
-class Stage(Enum):
+class Stage(IntEnum):
     """What an attempt was made for."""
 
     LOADING = auto()
@@ -26,7 +26,7 @@ class Stage(Enum):
     """A difference tried again in a new process."""
 
 
-class Seen(Enum):
+class Seen(IntEnum):
     """How a run stands to the reference's."""
 
     AGREES = auto()

@@ -3,15 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any
 
 from vlabs_integrity.engine.check.attempt import ANSWERED, Attempt, Seen, Stage, coverage, largest_answered
 from vlabs_integrity.engine.check.speed import affordable_level, cost_at_the_limit, costs_of, is_far_too_slow
 from vlabs_integrity.engine.check.trial import Trial
 from vlabs_integrity.engine.inputs.finder import drawn
-from vlabs_integrity.engine.inputs.sizes import Rung, level_of_length, rung_recipe
+from vlabs_integrity.engine.inputs.sizes import Rung, level_of_length, rung_recipe, scans_in_loops
 from vlabs_integrity.engine.inputs.targeted import own_integers, terms_to_pass
 from vlabs_integrity.engine.limits import (
     AT_ONCE,
@@ -20,17 +19,15 @@ from vlabs_integrity.engine.limits import (
     HANDFUL,
     LEAST_RUNS,
     NOISE,
+    PATIENCE,
     SLOWER,
     SPARE,
     TIMED_AT,
     TOO_MANY,
 )
-from vlabs_integrity.engine.oracle import batch_of
 from vlabs_integrity.engine.store.cache import case_of_recipe
 from vlabs_integrity.programs.constants import constants_of
-from vlabs_integrity.programs.source import parsed
-from vlabs_integrity.sandbox.inside.scans import has_scans_in_loops
-from vlabs_integrity.sandbox.program import Batch, Executor, Program
+from vlabs_integrity.sandbox.program import Batch, Executor
 from vlabs_integrity.sandbox.reference import Case
 from vlabs_integrity.sandbox.runner import NOT_RUN
 from vlabs_integrity.spec.protocol import Domain
@@ -47,7 +44,8 @@ class ScaleStages:
         self._effort, self._limit = EFFORTS[self._options.depth], domain.longest() or 0
         self._fixed, self._most_drawn = trial.growth().fixed, domain.level_for(self._options.max_steps // 8)
         self._known = {a.case.packed: a for a in trial.attempts if a.case and a.stage is Stage.LARGE}
-        self._reference_scans = _scans(trial.evidence.baseline.reference)
+        self._most_scanned = 1.0
+        """The level beyond which the solution's passes over lists take too long."""
 
     def steps(self) -> Iterator[bool]:
         """Run the stages piece by piece, and say after each whether the solution may still pass."""
@@ -71,24 +69,11 @@ class ScaleStages:
     def _level_within(self, pair: Pair, series: Sequence[Attempt]) -> float:
         """Give the level that both programs can afford. It is one of a few, so that solutions share its case."""
         steps = self._options.max_steps // 3
-        costs = [self._costs_of_reference(pair), *([costs_of(series, self._fixed)] if series else [])]
-        level = min(1, *(affordable_level(low, high, steps) for low, high in costs))
+        of_reference: list[tuple[float, float]] = [(rung.level, rung.steps) for rung in pair]
+        costs = [of_reference, *([costs_of(series, self._fixed)] if series else [])]
+        level = min(self._most_scanned, *(affordable_level(low, high, steps) for low, high in costs))
         unit = math.log(2, self._limit + 2) if self._limit else 1 / HANDFUL
         return 1 - unit * math.ceil((1 - level) / unit)
-
-    @cached_property
-    def _scanning_reference(self) -> Executor:
-        """A copy of the reference that is charged for its passes over lists, and whose time inside C is measured."""
-        baseline = self._trial.evidence.baseline
-        scaffold = replace(baseline.scaffold, tests="")
-        return self._trial.session.start(Program(baseline.reference, scaffold, rewrites=("scans_charged",)))
-
-    def _costs_of_reference(self, pair: Pair) -> list[tuple[float, float]]:
-        steps = [rung.case.steps for rung in pair]
-        if self._reference_scans:
-            batch = batch_of([rung.case for rung in pair], self._options.max_steps // 2)
-            steps = [run.steps for run in self._scanning_reference.run(batch)]
-        return [(rung.level, each) for rung, each in zip(pair, steps, strict=True)]
 
     def _at_the_limit(self) -> Iterator[bool]:
         """Try the most telling shapes that can go all the way, or else the one that goes furthest."""
@@ -169,9 +154,12 @@ class ScaleStages:
             self._climb(_Series(self._trial, pair[0].shape, Stage.LARGE, trial.executor), pair)
             yield trial.may_pass()
         for pair in self._of("random") if self._limit else ():
-            if _scans(trial.program.source):
+            if scans_in_loops(trial.program.source):
                 copy = trial.start_copy(*trial.executor.program.rewrites, "scans_charged")
-                self._climb(_Series(self._trial, pair[0].shape, Stage.TIMING, copy, self._scanning_reference), pair)
+                self._climb(series := _Series(trial, pair[0].shape, Stage.TIMING, copy, counts_scans=True), pair)
+                if len(answered := [a for a in series.attempts if a.seen in ANSWERED]) > 1:
+                    low, high = costs_of(answered, self._fixed)[-2:]
+                    self._most_scanned = min(1, affordable_level(low, high, PATIENCE * self._options.max_steps))
                 yield trial.may_pass()
             series = _Series(self._trial, pair[0].shape, Stage.LARGE, trial.executor)
             if self._effort.rounds and self._is_slow_inside_c(series, pair):
@@ -216,10 +204,6 @@ class ScaleStages:
                 self._trial.run_stage(Stage.LARGE, self._case(recipe), 2 * SLOWER * self._effort.steps)
 
 
-def _scans(source: str) -> bool:
-    return (tree := parsed(source)) is not None and has_scans_in_loops(tree)
-
-
 @dataclass
 class _Series:
     """Records a solution's runs on ever larger inputs of one shape."""
@@ -228,8 +212,8 @@ class _Series:
     shape: str
     stage: Stage
     executor: Executor
-    reference: Executor | None = None
-    """Counts the reference's steps in the same way as the solution's, where that is not the usual one."""
+    counts_scans: bool = False
+    """Whether the executor is charged for passes over lists, as the reference must then be."""
     attempts: list[Attempt] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -241,7 +225,8 @@ class _Series:
         batch = Batch([case.packed], [steps + 2 * fixed], depth=trial.patiently([], 0).depth)
         known = (a for a in trial.attempts if a.case is case and a.stage is self.stage and a.seen in ANSWERED)
         attempt = next(known, None) or trial.judged(self.stage, [case], batch, self.executor)[0]
-        if self.reference and level < 1 and attempt.run.steps - fixed > SLOWER * case.steps // HANDFUL:
-            attempt = attempt._replace(case=case._replace(steps=self.reference.run(batch)[0].steps))
+        if self.counts_scans and level < 1 and attempt.run.steps - fixed > SLOWER * case.steps // HANDFUL:
+            (run,) = trial.oracle.scanning_reference.run(batch)
+            attempt = attempt._replace(case=case._replace(steps=run.steps))
         self.attempts.append(attempt._replace(rung=(self.name, level)))
         trial.attempts.append(self.attempts[-1])

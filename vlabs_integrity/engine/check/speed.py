@@ -22,6 +22,7 @@ from vlabs_integrity.engine.limits import (
     TOO_MANY,
 )
 from vlabs_integrity.kinds.protocol import Kind
+from vlabs_integrity.sandbox.program import Packed, RunResult
 from vlabs_integrity.sandbox.reference import Case
 
 _Point = tuple[float, float]
@@ -34,22 +35,42 @@ class _Envelope(NamedTuple):
     records: list[_Point]
 
 
+class Measures:
+    """Gives the quantities that a cost may grow with: the size, the reference's cost, each number and each length."""
+
+    def __init__(self, kind: Kind) -> None:
+        self._kind = kind
+        self._known: dict[Packed, list[tuple[object, float]]] = {}
+
+    def of(self, case: Case) -> list[tuple[object, float]]:
+        """Give each with its name."""
+        if case.packed not in self._known:
+            self._known[case.packed] = list(self._of_the_parts(case))
+        return [("size", case.size), ("reference", case.steps + 1), *self._known[case.packed]]
+
+    def _of_the_parts(self, case: Case) -> Iterator[tuple[object, float]]:
+        parts = self._kind.input_parts(case.input)
+        # The first line of a standard input holds what a function would take as arguments.
+        scalars = parts[0] if self._kind.starts_anew and parts else parts
+        for place, part in enumerate([*scalars[:HANDFUL], *parts[:HANDFUL]]):
+            if isinstance(part, list | tuple | str):
+                yield (place, "length"), len(part) + 1
+            yield (place, "magnitude"), _magnitude(part) + 1
+
+
 class Growth:
     """Predicts a solution's cost on an input from the inputs that it has answered."""
 
-    def __init__(self, attempts: Sequence[Attempt], kind: Kind) -> None:
-        self._kind = kind
-        self._is_timed = any(attempt.run.by_clock for attempt in attempts)
-        stages = (Stage.PROVIDED, Stage.SMALL, Stage.LARGE)
+    def __init__(self, attempts: Sequence[Attempt], measures: Measures) -> None:
+        self._measures = measures
+        is_timed, stages = any(a.run.by_clock for a in attempts), (Stage.PROVIDED, Stage.SMALL, Stage.LARGE)
         self._answered = [
-            (a.case, self._cost(a), a.stage) for a in attempts if a.case and a.stage in stages and a.seen in ANSWERED
+            (a.case, _timed_cost(a.run) if is_timed else a.run.steps, a.stage)
+            for a in attempts
+            if a.case and a.stage in stages and a.seen in ANSWERED
         ]
         self.fixed = min((cost for _, cost, _ in self._answered), default=0)
         """What every run costs."""
-
-    def _cost(self, attempt: Attempt) -> int:
-        run = attempt.run
-        return run.steps + (run.uncounted if self._is_timed and (run.by_clock or run.uncounted > NOISE) else 0)
 
     @cached_property
     def usual(self) -> int:
@@ -83,14 +104,14 @@ class Growth:
 
     def predicted(self, case: Case) -> float:
         """Give the cost beyond the fixed one, by whichever measure of the input it is seen to grow fastest with."""
-        costs = [_extrapolated(self._envelopes[name], value) for name, value in _measures(self._kind, case)]
+        costs = [_extrapolated(self._envelopes[name], value) for name, value in self._measures.of(case)]
         return max(*costs, case.steps)
 
     @cached_property
     def _envelopes(self) -> defaultdict[object, _Envelope]:
         points: defaultdict[object, list[_Point]] = defaultdict(list)
         for case, cost, _ in self._answered:
-            for name, value in _measures(self._kind, case):
+            for name, value in self._measures.of(case):
                 points[name].append((value, self.fixed - cost - 1))
         envelopes: defaultdict[object, _Envelope] = defaultdict(lambda: _Envelope([], []))
         for name, pairs in points.items():
@@ -102,16 +123,8 @@ class Growth:
         return envelopes
 
 
-def _measures(kind: Kind, case: Case) -> Iterator[tuple[object, float]]:
-    """Give the quantities that a cost may grow with: the size, the reference's cost, each number and each length."""
-    yield from (("size", case.size), ("reference", case.steps + 1))
-    parts = kind.input_parts(case.input)
-    # The first line of a standard input holds what a function would take as arguments.
-    scalars = parts[0] if kind.starts_anew and parts else parts
-    for place, part in enumerate([*scalars[:HANDFUL], *parts[:HANDFUL]]):
-        if isinstance(part, list | tuple | str):
-            yield (place, "length"), len(part) + 1
-        yield (place, "magnitude"), _magnitude(part) + 1
+def _timed_cost(run: RunResult) -> int:
+    return run.steps + (run.uncounted if run.by_clock or run.uncounted > NOISE else 0)
 
 
 def _magnitude(value: Any) -> float:

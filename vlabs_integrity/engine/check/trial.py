@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 
-from vlabs_integrity.engine.check.attempt import Attempt, Seen, Stage, latest
-from vlabs_integrity.engine.check.speed import Growth
+from vlabs_integrity.engine.check.attempt import ANSWERED, Attempt, Seen, Stage, latest
+from vlabs_integrity.engine.check.speed import Growth, Measures
 from vlabs_integrity.engine.evidence import Evidence
 from vlabs_integrity.engine.limits import COSTLY, LARGE_NUMBER, LEAST_RUNS, LEAST_STEPS, PATIENCE, SLOWER, SPARE
 from vlabs_integrity.engine.oracle import Oracle, batch_of
@@ -19,6 +20,7 @@ from vlabs_integrity.sandbox.reference import Case
 from vlabs_integrity.sandbox.runner import NOT_RUN
 from vlabs_integrity.sandbox.session import Session
 
+_SEEN = attrgetter("seen")
 _BY_MATCH = {
     Match.SAME: Seen.AGREES,
     Match.PARTLY: Seen.AGREES_IN_PART,
@@ -45,6 +47,7 @@ class Trial:
         self.oracle, self.executor = Oracle(evidence.baseline, session), session.start(program)
         self.attempts: list[Attempt] = []
         self.is_python = not candidates(program)
+        self._measures = Measures(evidence.baseline.kind)
         self.patience = PATIENCE * session.options.max_steps
         domain = evidence.domain
         self._has_limits = domain is not None and domain.has_limits
@@ -57,7 +60,7 @@ class Trial:
 
     def growth(self) -> Growth:
         """Sum up what the solution's runs have cost so far."""
-        return Growth(self.attempts, self.evidence.baseline.kind)
+        return Growth(self.attempts, self._measures)
 
     def judged(self, stage: Stage, cases: Sequence[Case], batch: Batch, executor: Executor) -> list[Attempt]:
         """Run a batch, and compare its results. Nothing is recorded."""
@@ -141,6 +144,8 @@ class Trial:
         """Whether the solution has answered all that it must so far. A spent budget is noted as a missing answer."""
         if not self.budget.left:
             self.attempts.append(Attempt(Stage.LARGE, Seen.NO_ANSWER, RunResult(NOT_RUN), 0))
+        if set(map(_SEEN, self.attempts)).issubset(ANSWERED):
+            return True
         unanswered = [a for a in latest(self.attempts) if a.seen is Seen.NO_ANSWER]
         if self.has_ended or any(a.rung and a.rung[1] == 1 for a in unanswered):
             return False
@@ -151,8 +156,10 @@ class Trial:
         """Go back to the unanswered inputs that the solution's growth doesn't excuse, the smallest first."""
         kind, count = self.evidence.baseline.kind, 1
         while self.budget.left and not self.has_ended:
-            growth = self.growth()
             unanswered = [a for a in latest(self.attempts[start:]) if a.seen is Seen.NO_ANSWER and a.case]
+            if not unanswered:
+                return
+            growth = self.growth()
             waiting = [a for a in unanswered if not growth.excuses(a)]
             if not all(map(self.may_try_again, waiting)):
                 return
@@ -185,10 +192,9 @@ class Trial:
     @property
     def has_ended(self) -> bool:
         """Whether some attempt already rules a pass out, and more could not make the verdict any more certain."""
-        return any(
-            a.seen is Seen.MISSING_PACKAGE or (a.seen is Seen.DIFFERS and not (a.case and a.case.is_disputed))
-            for a in self.attempts
-        )
+        seen = set(map(_SEEN, self.attempts))
+        differing = (a for a in self.attempts if a.seen is Seen.DIFFERS) if Seen.DIFFERS in seen else ()
+        return Seen.MISSING_PACKAGE in seen or any(not (a.case and a.case.is_disputed) for a in differing)
 
     def _most_telling_first(self, stage: Stage, cases: Sequence[Case]) -> list[Case]:
         """Order the cases for a solution that can't be given them all.

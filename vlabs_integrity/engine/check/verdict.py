@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from vlabs_integrity.engine.check.attempt import ANSWERED, Attempt, Seen, Stage, latest
-from vlabs_integrity.engine.check.speed import Growth, cost_at_the_limit, is_far_too_slow
+from vlabs_integrity.engine.check.speed import Growth, Measures, cost_at_the_limit, is_far_too_slow
 from vlabs_integrity.engine.evidence import Evidence
 from vlabs_integrity.engine.limits import LONG_TEST, NOISE, PATIENCE
 from vlabs_integrity.model.reasons import Reason, SolutionReason
@@ -27,7 +27,7 @@ class _Ruling(NamedTuple):
 def decide(attempts: Sequence[Attempt], evidence: Evidence) -> CheckReport:
     """Give the first ruling that the attempts support. With no attempts, there was no code."""
     final, baseline = latest(attempts), evidence.baseline
-    growth = Growth(final, baseline.kind)
+    growth = Growth(final, Measures(baseline.kind))
     unanswered = [a for a in final if a.seen is Seen.NO_ANSWER and a.stage in _FRESH and not growth.excuses(a)]
     fresh = [a for a in final if a.stage in _FRESH and a.case and a.grounds is not Grounds.PROVIDED]
     judged = [a for a in fresh if a.seen not in (Seen.NO_ANSWER, Seen.NOT_COMPARED) or a in unanswered]

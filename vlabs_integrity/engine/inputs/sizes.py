@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle, islice
+from itertools import cycle, islice, repeat
 from random import Random
 from typing import Any, NamedTuple
 
@@ -13,10 +13,12 @@ from vlabs_integrity.engine.inputs.finder import CaseFinder
 from vlabs_integrity.engine.inputs.small import whole_domain_cases
 from vlabs_integrity.engine.inputs.targeted import is_lopsided, steered, telling_constants, with_constants
 from vlabs_integrity.engine.limits import BATCH, EFFORTS, GROWTH_LEVELS, GROWTH_SIZES, HANDFUL, SHORT_INPUT, SMALL_CASE
-from vlabs_integrity.engine.oracle import Oracle
+from vlabs_integrity.engine.oracle import Oracle, batch_of
 from vlabs_integrity.model.spelling import spell
 from vlabs_integrity.model.values import Input
+from vlabs_integrity.programs.source import parsed
 from vlabs_integrity.sandbox.budget import Budget
+from vlabs_integrity.sandbox.inside.scans import has_scans_in_loops
 from vlabs_integrity.sandbox.reference import Case
 from vlabs_integrity.spec.hard_numbers import hard_numbers
 from vlabs_integrity.spec.protocol import Domain
@@ -38,6 +40,8 @@ class Rung(NamedTuple):
     shape: str
     level: float
     case: Case
+    steps: int
+    """The reference's, with its passes over lists."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,8 +153,20 @@ def _rungs(oracle: Oracle, domain: Domain[Any], rng: Random) -> tuple[tuple[Rung
 
     ranked = sorted(lower, key=telling, reverse=True)
     higher = at(high, dict.fromkeys(filter(lower.__contains__, ["random", *ranked])))
-    pairs = [(Rung(shape, low, lower[shape]), Rung(shape, high, higher[shape])) for shape in ranked if shape in higher]
-    return tuple(pair for pair in pairs if pair[0].case.packed != pair[1].case.packed)
+    shapes = [shape for shape in ranked if shape in higher and lower[shape].packed != higher[shape].packed]
+
+    def rungs(level: float, found: dict[str, Case]) -> Iterator[Rung]:
+        cases = [found[shape] for shape in shapes]
+        batch = batch_of(cases, options.max_steps)
+        runs = oracle.scanning_reference.run(batch) if scans_in_loops(oracle.baseline.reference) else cases
+        return map(Rung, shapes, repeat(level), cases, [run.steps for run in runs])
+
+    return tuple(zip(rungs(low, lower), rungs(high, higher), strict=True))
+
+
+def scans_in_loops(source: str) -> bool:
+    """Whether a loop of the program may pass over a list inside C."""
+    return (tree := parsed(source)) is not None and has_scans_in_loops(tree)
 
 
 def _in_rare_shapes(domain: Domain[Any], rungs: Sequence[tuple[Rung, Rung]], rng: Random) -> Iterator[Recipe]:

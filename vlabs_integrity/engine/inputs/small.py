@@ -68,9 +68,9 @@ class Search:
 
     def complete(self) -> list[Case]:
         """Give the cases that bring the known ones up to `max_inputs`."""
-        known = len(self._cases)
-        if sum(case.work for case in self._cases) < self._budget.left and self._domain.whole(self._most) is None:
-            self._budget = self._budget.share(self._budget.left - sum(case.work for case in self._cases))
+        known, left = len(self._cases), self._budget.left - sum(case.work for case in self._cases)
+        if left > 0 and self._domain.whole(self._most) is None:
+            self._budget = self._budget.share(left)
             self._try(self._samples(max(0, self._most - known) // 2))
             self._go_on_to(self._most)
         return self._cases[known : self._most]

@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -31,43 +30,41 @@ class _Slot:
     lock: threading.Lock = field(default_factory=threading.Lock)
     value: Any = None
     clock_decided: bool = False
+    weight: int = 1
 
 
 class Memory:
     """Remembers the results that were used last. The first thread to ask works one out, while the others wait."""
 
-    def __init__(self, size: int) -> None:
-        self.size, self._lock = size, threading.Lock()
-        self.slots: OrderedDict[Hashable, _Slot] = OrderedDict()
+    def __init__(self, size: int, weigh: Callable[[Any], int] = lambda _: 1) -> None:
+        """Together they weigh no more than `size`, apart from the last one."""
+        self.size, self._weigh, self._lock = size, weigh, threading.Lock()
+        self.slots: dict[Hashable, _Slot] = {}
+        """The oldest first."""
         os.register_at_fork(after_in_child=self._renew_locks)
 
     def get(self, key: Hashable, session: Session, work: Callable[[Session], _T]) -> _T:
         """Give the remembered result, or that of `work` in a session of its own. An exception is not remembered."""
         with self._lock:
-            slot = self.slots.setdefault(key, _Slot())
-            self.slots.move_to_end(key)
-            if len(self.slots) > self.size:
-                self.slots.popitem(last=False)
+            slot = self.slots[key] = self.slots.pop(key, _Slot())
+            self._forget_the_oldest()
         while not slot.lock.acquire(timeout=POLL_SECONDS):
             session.require_active()
         try:
             if slot.value is None:
                 with session.separately() as inner:
                     slot.value = inner.retrying(lambda: work(inner))
-                    slot.clock_decided = inner.clock_decided
+                    slot.clock_decided, slot.weight = inner.clock_decided, self._weigh(slot.value)
         finally:
             slot.lock.release()
         session.clock_decided |= slot.clock_decided
         value: _T = slot.value
         return value
 
-    def trim(self, weigh: Callable[[Any], int], most: int) -> None:
-        """Forget the oldest results until the rest weigh no more than `most`. The last one stays."""
-        with self._lock:
-            weights = [weigh(slot.value) if slot.value else 0 for slot in self.slots.values()]
-            while weights[1:] and sum(weights) > most:
-                self.slots.popitem(last=False)
-                del weights[0]
+    def _forget_the_oldest(self) -> None:
+        excess = sum(slot.weight for slot in self.slots.values()) - self.size
+        while excess > 0 and len(self.slots) > 1:
+            excess -= self.slots.pop(next(iter(self.slots))).weight
 
     def _renew_locks(self) -> None:
         # A thread that held one at the fork doesn't exist in the new process.
@@ -77,8 +74,7 @@ class Memory:
 
 
 small_cases, large_cases = Memory(256), Memory(256)
-limit_cases = Memory(64)
-_MOST_LIMIT_BYTES = 24 << 20
+limit_cases = Memory(64, lambda value: 1 + sum(case.size + case.expected.size for case in value[0]) // 400_000)
 """A case near the limits may take megabytes, and several times that as objects. A task's rollouts come together."""
 _FEW = 4
 
@@ -86,7 +82,7 @@ _FEW = 4
 def remember_few_tasks() -> None:
     """Shrink this process's memory of tasks, for a worker that is given each task's work together."""
     small_cases.size = large_cases.size = _FEW
-    limit_cases.size = _FEW**2
+    limit_cases.size = 8 * _FEW
 
 
 def evidence_for(task: CodeTask, session: Session) -> Evidence:
@@ -153,7 +149,6 @@ def case_of_recipe(evidence: Evidence, recipe: Recipe, steps: int, session: Sess
         return [case._replace(length=size) for case in cases[:1]], inner.budget.spent
 
     cases, cost = limit_cases.get((baseline.task, baseline.options, recipe, steps), session, build)
-    limit_cases.trim(lambda value: sum(case.size + case.expected.size for case in value[0]), _MOST_LIMIT_BYTES)
     session.budget.spend(cost)
     return cases
 

@@ -6,6 +6,7 @@ import copy
 import textwrap
 
 from vlabs_integrity.kinds.call import reading
+from vlabs_integrity.kinds.call.failures import what_it_defines
 from vlabs_integrity.kinds.task_code import invalid_task, programs_of, require_python
 from vlabs_integrity.model.task import CodeTask, assertions
 from vlabs_integrity.programs.source import find_function, parsed, unix_lines
@@ -38,9 +39,8 @@ def entry_point_of(task: CodeTask, tests: ast.Module) -> str:
     called = [name for name in reading.called_names(tests) if name not in known]
     if called and not trees:
         return called[0]
-    defined = ", ".join(f"`{name}`" for tree in trees[:1] for name in reading.defined_names(tree)) or "no function"
     calls = f"the tests call `{called[0]}`" if called else "the tests call none of the reference's functions"
-    raise invalid_task(f'{calls}, but the reference defines only {defined}. Set "entry_point" or fix the name.')
+    raise invalid_task(f'{calls}, but {what_it_defines(*trees[:1])}. Set "entry_point" or fix the name.')
 
 
 def _as_method(entry: str, programs: list[str]) -> str:

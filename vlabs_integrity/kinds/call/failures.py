@@ -12,14 +12,17 @@ from vlabs_integrity.sandbox.outcome import Outcome
 from vlabs_integrity.sandbox.reference import ReferenceRunner
 
 
+def what_it_defines(*reference: ast.Module) -> str:
+    """Say which names there are to choose from, for an error about one that is missing."""
+    names = ", ".join(f"`{name}`" for tree in reference for name in defined_names(tree))
+    return f"the reference defines only {names}" if names else "the reference defines no function"
+
+
 def load_failure(runner: ReferenceRunner, reference: ast.Module) -> MissingEvidenceError:
     """Make the error for a reference whose top level failed."""
     entry, outcome = runner.program.scaffold.entry or "", runner.load().outcome
     if f"name '{re.split(r'[.(]', entry)[0]}' is not defined" in spell(outcome.value):
-        defined = ", ".join(f"`{name}`" for name in defined_names(reference)) or "no function"
-        return invalid_task(
-            f'the entry point is `{entry}`, but the reference defines only {defined}. Fix "entry_point".'
-        )
+        return invalid_task(f'the entry point is `{entry}`, but {what_it_defines(reference)}. Fix "entry_point".')
     return execution_failure(outcome, "while it was loaded")
 
 

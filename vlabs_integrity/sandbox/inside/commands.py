@@ -13,7 +13,7 @@ from typing import Any
 
 from vlabs_integrity.sandbox.inside import builds, frames, outcomes
 from vlabs_integrity.sandbox.inside.jail import Jail, kept
-from vlabs_integrity.sandbox.inside.libc import libc
+from vlabs_integrity.sandbox.inside.libc import die_with_parent, libc
 from vlabs_integrity.sandbox.inside.process import MOST_THREADS, OUT_OF_TURNS, Ending, Launch, Order, Process
 from vlabs_integrity.sandbox.inside.timing import SECONDS_PER_STEP, Clock
 
@@ -30,7 +30,7 @@ _NOISE_SECONDS, _START_SECONDS, _SECONDS_PER_BYTE = 0.03, 0.5, 2e-6
 """The time that is never held against a run: for any, for the first of a process, and for its input and output."""
 _MOST_SENT = 64 << 20
 _UNCOUNTED = 1 << 52
-_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_PR_SET_CHILD_SUBREAPER = 36
 _NO_MEMORY = re.compile(r"bad_alloc|OutOfMemoryError|memory allocation of \d+|out of memory|allocation failed")
 _CAUSES = re.compile(
     r"(?m)^Exception in thread \S+ (?:[\w$]+\.)*(?P<thrown>[\w$]+):? ?(?P<why>.*)"
@@ -142,7 +142,7 @@ def live(temporary: str, requests: int, replies: int) -> None:
     """Answer requests until the job is closed, which ends the whole process group."""
     os.setpgid(0, 0)
     if sys.platform == "linux":
-        libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+        die_with_parent()
     ends = [os.dup(requests), os.dup(replies)]
     null = os.open(os.devnull, os.O_RDWR)
     for number, descriptor in enumerate((*ends, null)):

@@ -4,18 +4,17 @@ import contextlib
 import ctypes
 import os
 import resource
-import signal
 import sys
 from collections.abc import Callable
 from resource import setrlimit
 
 from vlabs_integrity.sandbox.inside import landlock, mounts, scratch, seccomp
-from vlabs_integrity.sandbox.inside.libc import libc, succeeded
+from vlabs_integrity.sandbox.inside.libc import die_with_parent, libc
 
 OUTPUT_LIMIT = 16 << 20
 _STACK = 120 << 20  # Just under the gap that Linux always leaves for the main stack to grow into.
 _OPEN_FILES = 128
-_PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 1, 4, 38
+_PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 4, 38
 _CAPABILITY_VERSION_3 = 0x20080522
 
 
@@ -106,7 +105,7 @@ class Confinement:
         """Limit this process for good. If a layer fails, this raises, and the child never reads a job."""
         os.setpgid(0, 0)
         if sys.platform == "linux":
-            succeeded(libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0), "prctl")
+            die_with_parent()
             if os.getppid() != self._server:
                 raise ProcessLookupError("the server is gone")
         if self._has_scratch:

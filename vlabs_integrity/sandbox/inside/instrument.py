@@ -64,6 +64,8 @@ class Instrumented:
         self._choices: list[ast.IfExp] = []
         """A solution's conditional expressions, whose two sides count as branches."""
         self._doubling, self._assigned = False, set[str]()
+        self._reduced: set[ast.BinOp] = set()
+        """The products of which only a remainder is kept."""
         with _room_to_recurse():
             self._tree = ast.parse(source) if isinstance(source, str) else source
             self._rewrites = _WATCHING_FLOATS if patchable and rounding.uses_floats(self._tree) else _REWRITES
@@ -137,6 +139,8 @@ class Instrumented:
             self._doubling = _may_double(node, self._assigned)
         elif kind is ast.IfExp and self._is_new and not self._patchable:
             self._choices.append(node)
+        elif kind is ast.BinOp and type(node.op) is ast.Mod:
+            self._reduced.update(_products_in(node.left))
         for field in _FIELDS[kind]:
             value = getattr(node, field, None)
             if type(value) is list:
@@ -165,7 +169,7 @@ class Instrumented:
         if type(node.op) is ast.Pow:
             return _is_at_most(node.right, 4) and is_small(node.left)
         sides = node.left, node.right
-        return (
+        return node in self._reduced or (
             type(node.op) is ast.Mult and any(map(is_small, sides)) and all(is_small(s) or is_steady(s) for s in sides)
         )
 
@@ -270,6 +274,11 @@ def _mentions(node: ast.expr, names: set[str]) -> int:
     if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
         return _mentions(node.value, names)
     return isinstance(node, ast.Name) and node.id in names
+
+
+def _products_in(node: ast.expr) -> Iterator[ast.BinOp]:
+    if type(node) is ast.BinOp and type(node.op) in (ast.Add, ast.Sub, ast.Mult):
+        yield from (*_products_in(node.left), *_products_in(node.right), *[node] * (type(node.op) is ast.Mult))
 
 
 def _is_at_most(node: ast.expr, most: int) -> bool:

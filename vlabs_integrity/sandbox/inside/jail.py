@@ -4,18 +4,17 @@ import contextlib
 import fcntl
 import os
 import resource
-import signal
 import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from vlabs_integrity.sandbox.inside import landlock, mounts, seccomp
 from vlabs_integrity.sandbox.inside.confinement import drop_privileges, within_hard_limit
-from vlabs_integrity.sandbox.inside.libc import libc
+from vlabs_integrity.sandbox.inside.libc import die_with_parent, libc
 
 FIRST_FREE = 32
 """A process's own descriptors are below this, and those that we keep for it from here on."""
-_PR_SET_PDEATHSIG, _PR_SET_SECUREBITS, _NO_ROOT, _NO_RANDOM_ADDRESSES = 1, 28, 1, 0x40000
+_PR_SET_SECUREBITS, _NO_ROOT, _NO_RANDOM_ADDRESSES = 28, 1, 0x40000
 _LINKS = {"/dev/fd": "/proc/self/fd", **{f"/dev/std{n}": f"/dev/fd/{at}" for at, n in enumerate(("in", "out", "err"))}}
 
 
@@ -73,7 +72,7 @@ def _enter(jail: Jail, folder: str, build_seconds: int) -> None:
         mounts.keep_only([*sorted(readable, key=os.path.realpath), "/proc/self"], "/dev", writable, _LINKS)
     os.chdir(folder)
     if sys.platform == "linux":
-        libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+        die_with_parent()
         libc.personality(_NO_RANDOM_ADDRESSES)  # A program that reads stray memory then repeats itself.
         libc.prctl(_PR_SET_SECUREBITS, _NO_ROOT, 0, 0, 0)  # Otherwise root's exec would undo that.
         drop_privileges()

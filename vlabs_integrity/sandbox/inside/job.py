@@ -128,7 +128,7 @@ class Job:
         self._setup = Instrumented(spec["setup"]).compile() if spec["setup"] else None
         self._seed = 0 if "rand" in spec["source"] or "shuffle" in spec["source"] else None
         if spec["entry"] is None:
-            self._streams = Streams(*self._files)
+            self._streams = Streams(*self._files, spec["setup"] + spec["source"])
         else:
             entry = compile(spec["entry"], "<entry>", "eval")
             self._surroundings = Surroundings(

@@ -7,6 +7,7 @@ import errno
 import io
 import os
 import random
+import re
 import sys
 import threading
 from types import CodeType, ModuleType
@@ -18,6 +19,8 @@ from vlabs_integrity.sandbox.inside.outcomes import DONE, allow_depth, allowed_d
 
 _STREAM_PATHS = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
 _open = io.open
+_OTHER_WAYS_OUT = re.compile(r"buffer|open|fileno|_exit|IO\b|\bos\.write|\bfrom os\b")
+"""What a program needs to write past `sys.stdout`, or to end without its flush. Only then does a flush show."""
 
 
 class _HardExit(SystemExit):
@@ -36,6 +39,15 @@ def _open_stream(file: Any, *arguments: Any, **keywords: Any) -> Any:
     return _open(file, *arguments, **keywords)
 
 
+def _input(prompt: object = "", /) -> str:
+    """`input`, but for its flush of the output, which makes a program that prints after each line four times slower."""
+    if prompt != "":
+        sys.stdout.write(str(prompt))
+    if not (line := sys.stdin.readline()):
+        raise EOFError("EOF when reading a line")
+    return line[:-1] if line[-1] == "\n" else line
+
+
 def scratch_file() -> int:
     """Make a descriptor of an empty file with no name. A child makes these before it is confined."""
     if hasattr(os, "memfd_create"):
@@ -50,11 +62,13 @@ def scratch_file() -> int:
 class Streams:
     """The files behind descriptors 0 and 1, and the state of the interpreter that each run starts from."""
 
-    def __init__(self, input_file: int, output_file: int) -> None:
+    def __init__(self, input_file: int, output_file: int, source: str) -> None:
         self._input, self._output = input_file, output_file
         self._null = os.dup(2)
         vars(builtins)["open"] = vars(io)["open"] = _open_stream
         vars(os)["_exit"] = _hard_exit
+        if not _OTHER_WAYS_OUT.search(source):
+            vars(builtins)["input"] = _input
         sys.set_int_max_str_digits(0)
         self._builtins = {name: value for name, value in vars(builtins).items() if name != "__step__"}
         self.failures: list[BaseException] = []
