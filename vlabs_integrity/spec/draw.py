@@ -118,7 +118,7 @@ class _Drawing:
                 shape = (
                     "highest" if quantity.caps and (sampler.recipe.shape != "mixed" or sampler.random() < 0.5) else None
                 )
-                values = sampler.far(low, max(low, min(high, quantity.total / count)), count, shape)
+                values = sampler.far(low, max(low, min(high, quantity.total / count)), count, shape, quantity.high)
                 values = [sampler.fraction(kind, value, low, high) for value in values] if kind.floats else values
         elif among is not None:
             is_kept = len(_among_both(given, among)) == count
@@ -249,7 +249,7 @@ class _Drawing:
             length = self._settle(quantity, position, wanted, start, fresh, put)
         else:
             put(length := self._inside(wanted, start[0], start[1], fresh))
-        self._left -= length
+        self._left, sampler.row = self._left - length, (at, len(column.rows))
         inner = Column(item, column.at(at), None, position)
         self._columns[id(inner.rows)] = inner
         if isinstance(kind, Text):

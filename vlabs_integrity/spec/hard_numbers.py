@@ -13,12 +13,14 @@ _STRONG_PSEUDOPRIMES = (2047, 1373653, 25326001, 3215031751, 2152302898747, 3474
 """The least composite numbers that pass a strong test to the first prime, the first two, and so on (OEIS A014233)."""
 _CARMICHAEL = (561, 29341, 252601, 1152271, 56052361)
 """Each passes Fermat's test to every base below its least factor: 3, 13, 41, 43 and 211."""
+_FAR_FACTORS = 100_003 * 100_019
+"""Its factors are about as far as trial division gets within the steps of one case."""
 
 
 @lru_cache(maxsize=64)
 def hard_numbers(most: int) -> tuple[int, ...]:
     """Give pseudoprimes, and at three magnitudes up to `most`: a prime, products of two, and one of many divisors."""
-    found = [*_CARMICHAEL, *_STRONG_PSEUDOPRIMES]
+    found = [*_CARMICHAEL, *_STRONG_PSEUDOPRIMES, _FAR_FACTORS]
     most = min(most, _LARGEST)
     for top in (math.isqrt(most), int(most**0.75), most):
         if top >= 30:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from random import Random
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,6 +17,7 @@ OPEN_LENGTH, OPEN_NUMBER = 130, 10**7
 """What stands in for a limit that is not stated."""
 _SCALES = (TINY, TINY, SMALL, SMALL, SMALL, USUAL, USUAL, USUAL, WIDE, WIDE)
 _FRACTIONS = (0.0, 0.0, 0.5, 0.5, 0.25, 0.75, 0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9, 0.01, 0.99, 0.37)
+_FEW = 4
 _LANDMARKS = (2**31, 2**32, 2**53, 2**63, 10**9 + 7, 998244353)
 
 
@@ -44,6 +46,10 @@ class Sampler:
         self.negative = self.pick((0.0, 0.0, 0.3, 0.3, 0.5, 1.0))
         self.numbers: list[Any] = []
         self.texts: list[str] = []
+        self.turn = 0
+        """How many lists have been given a shape."""
+        self.row = 0, 1
+        """Which row of how many is being drawn."""
         self._palettes: dict[str, list[str]] = {}
 
     def pick(self, items: Sequence[_Item]) -> _Item:
@@ -102,14 +108,22 @@ class Sampler:
             value = round(value + (-part if value < 0 or value >= high else part), places)
         return float(min(max(value, low), high))
 
-    def far(self, low: Any, high: Any, count: int, shape: str | None = None) -> list[int]:
-        """Give integers that go as far into a range as the recipe says, in its shape."""
+    def far(self, low: Any, high: Any, count: int, shape: str | None = None, top: Any = math.inf) -> list[int]:
+        """Give integers that go as far into a range as the recipe says, in its shape.
+
+        Where another value sets `high`, that has gone part of the way already. So the level is a share of `top`.
+        """
         floor, level = math.ceil(min(max(low, 0), high)), self.recipe.numbers or 0
-        return self.shaped(floor - _reach(floor - low, level), floor + _reach(high - floor, level), count, shape)
+        if self.recipe.shape == "mixed" and shape is None and self.random() < 0.2:
+            level *= self.random()  # Such as small coins and a large amount.
+        up = (
+            _reach(high - floor, level) if top == math.inf else min(_reach(high - floor, 1), _reach(top - floor, level))
+        )
+        return self.shaped(floor - _reach(floor - low, level), floor + up, count, shape)
 
     def shaped(self, low: int, high: int, count: int, shape: str | None = None) -> list[int]:
         """Give integers from a whole range, in the recipe's shape."""
-        shape = shape or self.recipe.shape
+        shape, self.turn = shape or self.recipe.shape, self.turn + (count > 1)
         return SHAPES[shape if shape in SHAPES else self.pick(_NAMES)](self, low, high, count)
 
     def text(self, kind: Text, alphabet: Sequence[str], length: int) -> list[str]:
@@ -218,6 +232,30 @@ def _valley(sampler: Sampler, low: int, high: int, count: int) -> list[int]:
     return values[::2] + values[1::2][::-1]
 
 
+def _apart(head: int, is_high: bool, sampler: Sampler, low: int, high: int, count: int) -> list[int]:
+    """Give one long run with a few other values at its ends, which then have to meet across the whole list."""
+    ends = _uniform(sampler, low, high, min(head + _FEW, (count + 1) // 2))
+    ends = sorted(ends) if is_high else ends
+    at = min(head, len(ends) // 2)
+    return ends[:at] + [high if is_high else low] * (count - len(ends)) + ends[at:]
+
+
+def _crossed(first: int, sampler: Sampler, low: int, high: int, count: int) -> list[int]:
+    """Give low and high lists in turn, such as light items of great value."""
+    return SHAPES["low" if count > 1 and sampler.turn % 2 == first else "high"](sampler, low, high, count)
+
+
+def _winding(is_high: bool, sampler: Sampler, low: int, high: int, count: int) -> list[int]:
+    """Give a grid as a maze whose one way turns in all directions: diagonal walls, each with a gap at one end."""
+    (row, rows), (free, wall) = sampler.row, (high, low) if is_high else (low, high)
+
+    def is_wall(at: int) -> bool:
+        place = (row + at) % 6
+        return (place == 2 and row > 0 and at < count - 1) or (place == 5 and at > 0 and row < rows - 1)
+
+    return [wall if is_wall(at) else free for at in range(count)]
+
+
 SHAPES: dict[str, Callable[[Sampler, int, int, int], list[int]]] = {
     "random": _uniform,
     "spread": _spread,
@@ -239,6 +277,21 @@ SHAPES: dict[str, Callable[[Sampler, int, int, int], list[int]]] = {
     "dense": lambda sampler, low, high, count: _mostly(high, sampler, low, high, count),
     "needle": _needle,
     "valley": _valley,
+    "late": partial(_apart, 0, False),
+    "apart": partial(_apart, _FEW, False),
+    "apart, high": partial(_apart, _FEW, True),
+    "crossed": partial(_crossed, 1),
+    "crossed, high": partial(_crossed, 0),
+    "winding": partial(_winding, False),
+    "winding, high": partial(_winding, True),
 }
 """How the numbers or characters of a list lie. `repairs.py` says what each means for a graph."""
-_NAMES = (*SHAPES, "random", "random", "spread", "spread", "round", "round")
+_NAMES = (
+    *(name for name in SHAPES if not name.startswith(("crossed", "winding"))),
+    "random",
+    "random",
+    "spread",
+    "spread",
+    "round",
+    "round",
+)

@@ -12,7 +12,16 @@ from typing import Any, NamedTuple
 from vlabs_integrity.engine.inputs.finder import CaseFinder
 from vlabs_integrity.engine.inputs.small import whole_domain_cases
 from vlabs_integrity.engine.inputs.targeted import is_lopsided, steered, telling_constants, with_constants
-from vlabs_integrity.engine.limits import BATCH, EFFORTS, GROWTH_LEVELS, GROWTH_SIZES, HANDFUL, SHORT_INPUT, SMALL_CASE
+from vlabs_integrity.engine.limits import (
+    BATCH,
+    EFFORTS,
+    GROWTH_LEVELS,
+    GROWTH_SIZES,
+    HANDFUL,
+    LONG_LIST,
+    SHORT_INPUT,
+    SMALL_CASE,
+)
 from vlabs_integrity.engine.oracle import Oracle, batch_of
 from vlabs_integrity.model.spelling import spell
 from vlabs_integrity.model.values import Input
@@ -135,25 +144,30 @@ def _rungs(oracle: Oracle, domain: Domain[Any], rng: Random) -> tuple[tuple[Rung
     def observed(inputs: dict[str, Input | None], budget: Budget) -> dict[str, Case]:
         packed = {shape: oracle.baseline.kind.pack(item) for shape, item in inputs.items() if item is not None}
         found = {case.packed: case for case in CaseFinder(oracle).find(inputs.values(), steps, budget)}
-        return {shape: found.pop(key) for shape, key in packed.items() if key in found}
+        return {shape: found[key] for shape, key in packed.items() if key in found}
 
     def at(level: float, shapes: Iterable[str]) -> dict[str, Case]:
         built = {shape: domain.build(rung_recipe(domain, shape, level, options.seed)) for shape in shapes}
-        return observed(built, oracle.session.budget.share(2 * steps))
+        found = observed(built, oracle.session.budget.share(2 * steps))
+        firsts = {case.packed: shape for shape, case in reversed(found.items())}
+        return {shape: case for shape, case in found.items() if firsts[case.packed] == shape}
 
     lower = at(low, SHAPES if has_lists else _SHAPES_OF_NUMBERS)
     cut = {shape: domain.stretch(case.input, domain.size(case.input) // 2, rng) for shape, case in lower.items()}
     halves = observed(cut, oracle.session.budget.share(steps)) if has_lists else {}
 
-    def telling(shape: str) -> tuple[bool, int, int]:
+    def ranked(cases: dict[str, Case]) -> list[str]:
         """A shape tells most if its end decides the answer, that is large, and the reference goes far for it."""
-        case = lower[shape]
-        largest = max(map(int, re.findall(r"\d{1,40}", case.expected.stored[-SHORT_INPUT:])), default=0)
-        return halves.get(shape, case).expected != case.expected, largest.bit_length(), case.steps.bit_length()
 
-    ranked = sorted(lower, key=telling, reverse=True)
-    higher = at(high, dict.fromkeys(filter(lower.__contains__, ["random", *ranked])))
-    shapes = [shape for shape in ranked if shape in higher and lower[shape].packed != higher[shape].packed]
+        def telling(shape: str) -> tuple[bool, int, int]:
+            largest = max(map(int, re.findall(r"\d{1,40}", cases[shape].expected.stored[:LONG_LIST])), default=0)
+            is_decided_late = halves.get(shape, lower[shape]).expected != lower[shape].expected
+            return is_decided_late, (largest**2).bit_length(), cases[shape].steps.bit_length()
+
+        return sorted(cases, key=telling, reverse=True)
+
+    higher = at(high, dict.fromkeys(filter(lower.__contains__, ["random", *ranked(lower)])))
+    shapes = [shape for shape in ranked(higher) if lower[shape].packed != higher[shape].packed]
 
     def rungs(level: float, found: dict[str, Case]) -> Iterator[Rung]:
         cases = [found[shape] for shape in shapes]
