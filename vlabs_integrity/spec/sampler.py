@@ -146,7 +146,8 @@ class Sampler:
         if chance < self.tie + 0.1 and self.texts:
             text = self.pick(self.texts)
             start = self.between(0, len(text))
-            return self.pick((text, text[::-1], text[start:] + text[:start], text[start : start + 2], text[:start]))
+            head, tail = text[:start], text[start:]
+            return self.pick((text, text[::-1], tail + head, tail[:2], head, tail))
         if chance > 0.85 and kind.notable:
             return "".join(self.pick(kind.notable) for _ in range(self.between(1, 3)))[: 2 * kind.usual + 4]
         return None
@@ -240,6 +241,11 @@ def _apart(head: int, is_high: bool, sampler: Sampler, low: int, high: int, coun
     return ends[:at] + [high if is_high else low] * (count - len(ends)) + ends[at:]
 
 
+def _corner(sampler: Sampler, low: int, high: int, count: int) -> list[int]:
+    """Put each list at the ends of its range in a way of its own."""
+    return SHAPES[sampler.pick(("highest", "highest", "lowest", "extremes", "extremes"))](sampler, low, high, count)
+
+
 def _crossed(first: int, sampler: Sampler, low: int, high: int, count: int) -> list[int]:
     """Give low and high lists in turn, such as light items of great value."""
     return SHAPES["low" if count > 1 and sampler.turn % 2 == first else "high"](sampler, low, high, count)
@@ -260,10 +266,10 @@ SHAPES: dict[str, Callable[[Sampler, int, int, int], list[int]]] = {
     "random": _uniform,
     "spread": _spread,
     "round": _round,
-    "highest": lambda sampler, low, high, count: [high] * count,
-    "lowest": lambda sampler, low, high, count: [low] * count,
     "high": lambda sampler, low, high, count: _uniform(sampler, max(low, high - 9), high, count),
     "low": lambda sampler, low, high, count: _uniform(sampler, low, min(high, low + 2), count),
+    "highest": lambda sampler, low, high, count: [high] * count,
+    "lowest": lambda sampler, low, high, count: [low] * count,
     "extremes": lambda sampler, low, high, count: sampler.rng.choices((low, high), k=count),
     "equal": lambda sampler, low, high, count: [sampler.between(low, high)] * count,
     "few": lambda sampler, low, high, count: sampler.rng.choices(_uniform(sampler, low, high, 3), k=count),
@@ -277,6 +283,7 @@ SHAPES: dict[str, Callable[[Sampler, int, int, int], list[int]]] = {
     "dense": lambda sampler, low, high, count: _mostly(high, sampler, low, high, count),
     "needle": _needle,
     "valley": _valley,
+    "corner": _corner,
     "late": partial(_apart, 0, False),
     "apart": partial(_apart, _FEW, False),
     "apart, high": partial(_apart, _FEW, True),

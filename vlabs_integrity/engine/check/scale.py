@@ -80,14 +80,16 @@ class ScaleStages:
         answered = [(pair, series) for pair in self._pairs if self._limit and (series := self._seen_on(pair))]
         levels = [(pair, self._level_within(pair, series)) for pair, series in answered]
         budget = self._trial.budget.share(self._effort.limit_steps)
-        answers = Counter(rung.case.expected for pair in self._pairs for rung in pair)
+        answers, owed = Counter(rung.case.expected for pair in self._pairs for rung in pair), 0
         for pair, level in [each for each in levels if each[1] == 1] or sorted(levels, key=lambda each: -each[1])[:1]:
-            before = len(self._trial.attempts)
+            before, reached = len(self._trial.attempts), coverage(self._trial.attempts)
             yield self._run(pair[0].shape, level)
             last = self._trial.attempts[-1].case or pair[1].case
             # The shape may have been chosen for a rare answer, which chance has now taken away. That counts once.
             is_dull = answers[pair[1].case.expected] + LEAST_RUNS < answers.pop(last.expected, 0)
-            if not budget.left and not (is_dull and len(self._trial.attempts) > before):
+            # A branch that only the limit reaches has been tried on this one shape.
+            owed = LEAST_RUNS // 2 if coverage(self._trial.attempts) > reached else owed - 1
+            if not budget.left and owed <= 0 and not (is_dull and len(self._trial.attempts) > before):
                 return
 
     def _named_by_the_solution(self) -> Iterator[tuple[str, float]]:

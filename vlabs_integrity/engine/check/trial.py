@@ -129,7 +129,7 @@ class Trial:
         cases = [case for case in cases if not (case.is_disputed and self.evidence.unread)]
         if not cases:
             return self.may_pass()
-        usual, start = self.growth().usual, len(self.attempts)
+        usual = self.growth().usual
         on_top = min(usual * len(cases), self.session.options.max_steps // (2 if usual < COSTLY else 5))
         is_sampled = usual >= COSTLY and usual * len(cases) > on_top
         cases = self._most_telling_first(stage, cases) if is_sampled else cases
@@ -137,26 +137,31 @@ class Trial:
         for part, limit in ((cases[:first], self.budget), (cases[first:], budget)):
             steps = [min(SLOWER * case.work, share + 2 * case.work) + LEAST_STEPS + 2 * usual for case in part]
             self.attempt(stage, part, Batch([case.packed for case in part], steps, SPARE, limit.left))
-        self._try_again(stage, start)
         return self.may_pass()
 
     def may_pass(self) -> bool:
-        """Whether the solution has answered all that it must so far. A spent budget is noted as a missing answer."""
+        """Try again what the solution must answer, and say whether it has. A spent budget is noted as a missing answer.
+
+        An input that its growth excused earlier may be among those, now that more is known of that.
+        """
+        if self.budget.left and set(map(_SEEN, self.attempts)).issubset(ANSWERED):
+            return True
+        for stage in (Stage.SMALL, Stage.LARGE):
+            self._try_again(stage)
         if not self.budget.left:
             self.attempts.append(Attempt(Stage.LARGE, Seen.NO_ANSWER, RunResult(NOT_RUN), 0))
-        if set(map(_SEEN, self.attempts)).issubset(ANSWERED):
-            return True
         unanswered = [a for a in latest(self.attempts) if a.seen is Seen.NO_ANSWER]
         if self.has_ended or any(a.rung and a.rung[1] == 1 for a in unanswered):
             return False
         growth = self.growth()
         return all(a.stage is Stage.TIMING or growth.excuses(a) for a in unanswered)
 
-    def _try_again(self, stage: Stage, start: int) -> None:
+    def _try_again(self, stage: Stage) -> None:
         """Go back to the unanswered inputs that the solution's growth doesn't excuse, the smallest first."""
         kind, count = self.evidence.baseline.kind, 1
         while self.budget.left and not self.has_ended:
-            unanswered = [a for a in latest(self.attempts[start:]) if a.seen is Seen.NO_ANSWER and a.case]
+            own = latest(a for a in self.attempts if a.stage is stage)
+            unanswered = [a for a in own if a.seen is Seen.NO_ANSWER and a.case and not a.rung]
             if not unanswered:
                 return
             growth = self.growth()

@@ -27,7 +27,7 @@ class _Ruling(NamedTuple):
 def decide(attempts: Sequence[Attempt], evidence: Evidence) -> CheckReport:
     """Give the first ruling that the attempts support. With no attempts, there was no code."""
     final, baseline = latest(attempts), evidence.baseline
-    growth = Growth(final, Measures(baseline.kind))
+    growth = Growth(attempts, Measures(baseline.kind))
     unanswered = [a for a in final if a.seen is Seen.NO_ANSWER and a.stage in _FRESH and not growth.excuses(a)]
     fresh = [a for a in final if a.stage in _FRESH and a.case and a.grounds is not Grounds.PROVIDED]
     judged = [a for a in fresh if a.seen not in (Seen.NO_ANSWER, Seen.NOT_COMPARED) or a in unanswered]

@@ -100,6 +100,9 @@ def find_large_cases(oracle: Oracle, domain: Domain[Any], small: Sequence[Case])
             break
     if not effort.rounds:
         return LargeCases(cases=tuple(cases))
+    if domain.has_limits:
+        corners = (Recipe(None, 1, "corner", rng.getrandbits(32)) for _ in range(effort.magnitudes // 2))
+        cases += find(map(domain.build, corners), groups=0.5)
     cases += find(with_constants(domain, [*small[:BATCH], *cases[:BATCH]], telling_constants(baseline.reference), rng))
     cases += find(_near_rare_cases(domain, cases, rng, effort.magnitudes // 2))
     cases += find(_answers_as_inputs(domain, [*cases, *small[:BATCH]], rng), 3)
@@ -152,22 +155,25 @@ def _rungs(oracle: Oracle, domain: Domain[Any], rng: Random) -> tuple[tuple[Rung
         firsts = {case.packed: shape for shape, case in reversed(found.items())}
         return {shape: case for shape, case in found.items() if firsts[case.packed] == shape}
 
-    lower = at(low, SHAPES if has_lists else _SHAPES_OF_NUMBERS)
-    cut = {shape: domain.stretch(case.input, domain.size(case.input) // 2, rng) for shape, case in lower.items()}
-    halves = observed(cut, oracle.session.budget.share(steps)) if has_lists else {}
+    decided_late = Counter[str]()
 
-    def ranked(cases: dict[str, Case]) -> list[str]:
+    def ranked(cases: dict[str, Case], halved: Iterable[str]) -> list[str]:
         """A shape tells most if its end decides the answer, that is large, and the reference goes far for it."""
+        inputs = {shape: cases[shape].input for shape in halved if shape in cases and has_lists}
+        cut = {shape: domain.stretch(item, domain.size(item) // 2, rng) for shape, item in inputs.items()}
+        halves = observed(cut, oracle.session.budget.share(steps))
+        decided_late.update(shape for shape, half in halves.items() if half.expected != cases[shape].expected)
 
-        def telling(shape: str) -> tuple[bool, int, int]:
+        def telling(shape: str) -> tuple[int, int, int]:
             largest = max(map(int, re.findall(r"\d{1,40}", cases[shape].expected.stored[:LONG_LIST])), default=0)
-            is_decided_late = halves.get(shape, lower[shape]).expected != lower[shape].expected
-            return is_decided_late, (largest**2).bit_length(), cases[shape].steps.bit_length()
+            return decided_late[shape], (largest**2).bit_length(), cases[shape].steps.bit_length()
 
         return sorted(cases, key=telling, reverse=True)
 
-    higher = at(high, dict.fromkeys(filter(lower.__contains__, ["random", *ranked(lower)])))
-    shapes = [shape for shape in ranked(higher) if lower[shape].packed != higher[shape].packed]
+    lower = at(low, SHAPES if has_lists else _SHAPES_OF_NUMBERS)
+    order = ranked(lower, lower)
+    higher = at(high, dict.fromkeys(filter(lower.__contains__, ["random", *order])))
+    shapes = [shape for shape in ranked(higher, list(decided_late)) if lower[shape].packed != higher[shape].packed]
 
     def rungs(level: float, found: dict[str, Case]) -> Iterator[Rung]:
         cases = [found[shape] for shape in shapes]
