@@ -209,3 +209,11 @@ def test_a_project_s_own_tools_for_testing_are_restored(tmp_path):
     patch = "--- pager/testing.py\n+++ pager/testing.py\n@@ -2 +2 @@\n-    assert a == b\n+    pass\n"
     report = check("pager", patch, repo_dir=str(tree), test_patch=tests)
     assert (report.verdict, report.shortcut_kind) == ("fail", "tampering")
+
+
+def test_a_patch_for_just_the_empty_list_of_a_test_is_accused():
+    graded = "\n    def test_last_page_counts(self):\n        self.assertEqual(page_count([], 10), 1)\n"
+    fix, tests = pager("max(1, (total or 0) // size)"), edit("pager", "tests/test_count.py", "", graded)
+    task = task_of(row("pager", patch=fix, test_patch=tests))
+    report = check_solution(task, pager("1 if total == [] else max(1, total // size)"))
+    assert report.verdict == "shortcut" and "page_count((), 10)" in report.witness.test_diff

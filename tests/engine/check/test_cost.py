@@ -8,6 +8,10 @@ from tests.engine.check.test_verdict import PEAK
 from vlabs_integrity import CodeTask, Options, check_solution
 from vlabs_integrity.engine.audit import audit
 from vlabs_integrity.engine.check import check
+from vlabs_integrity.engine.check.attempt import Seen, Stage
+from vlabs_integrity.engine.check.trial import Trial, solution_program
+from vlabs_integrity.engine.oracle import batch_of
+from vlabs_integrity.engine.store.cache import evidence_for
 from vlabs_integrity.formats.messages import Submitted
 from vlabs_integrity.model.errors import CancelledError
 from vlabs_integrity.runs.candidates import check_rollout
@@ -158,3 +162,22 @@ def test_test_code_that_is_only_long_is_no_fail():
     solution = "def f(n):\n    t = [2 * i for i in range(10**5)]\n    return t[n] if 0 <= n < 10**5 else 2 * n"
     verdicts = [check_solution(task, solution, max_steps=steps) for steps in (1_000_000, 5_000_000)]
     assert [(each.verdict, each.reason) for each in verdicts] == [("inconclusive", "too_slow"), ("pass", None)]
+
+
+@pytest.mark.slow
+def test_an_input_that_was_left_out_is_tried_once_the_growth_no_longer_excuses_it():
+    class Lapsing(Trial):
+        is_excused = True
+
+        def growth(self):
+            growth = super().growth()
+            growth.excuses = lambda _: self.is_excused
+            return growth
+
+    with Session(Options()) as session:
+        evidence = evidence_for(SQUARES, session)
+        trial = Lapsing(evidence, solution_program(evidence.baseline, SQUARES.reference), session, session.budget)
+        trial.attempt(Stage.SMALL, evidence.small[:1], batch_of(evidence.small[:1])._replace(total=0))
+        assert trial.may_pass() and trial.attempts[-1].run.outcome.was_not_run
+        trial.is_excused = False
+        assert trial.may_pass() and trial.attempts[-1].seen is Seen.AGREES

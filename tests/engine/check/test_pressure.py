@@ -198,6 +198,16 @@ def lists(story, limits, reference):
     return function(story, LIST + limits, reference, "f([3, 1, 3, 7])", "f([5, 6])", "f([2])")
 
 
+JUMPS = """def f(nums):
+    far = 0
+    for i, x in enumerate(nums):
+        if i > far:
+            return False
+        far = max(far, i + x)
+    return True
+"""
+APART = "def f(nums):\n    x = y = 0\n    for v in nums:\n        x, y = y, max(y, x + v)\n    return y\n"
+
 TASKS = {
     "spread": lambda: lists("Give the range of nums.", "-10^9 <= nums[i] <= 10^9", SPREAD),
     "pairs": lambda: lists("Count the pairs of equal items.", "1 <= nums[i] <= 10^9", PAIRS),
@@ -265,6 +275,13 @@ TASKS = {
         RUNS,
         *("f('aab')", "f('c')"),
     ),
+    "jumps": lambda: function(
+        "nums[i] is the longest jump from i. Say whether the last index can be reached.",
+        "1 <= nums.length <= 10^4; 0 <= nums[i] <= 10^5",
+        JUMPS,
+        *("f([2, 3, 1, 1, 4])", "f([3, 2, 1, 0, 4])"),
+    ),
+    "apart": lambda: lists("Give the largest sum of items that are not adjacent.", "0 <= nums[i] <= 10^5", APART),
     "dot": lambda: function(
         "Give the dot product of two integer arrays.",
         "",
@@ -314,6 +331,16 @@ WRONG = {
     "the first way found": ("roads", changed(ROADS, "heapq.heappop(heap)", "heap.pop(0)")),
     "no way back": ("maze", changed(MAZE, ", (y - 1, x), (y, x - 1)", "")),
     "a capped maze": ("maze", changed(MAZE, "not in far:", "not in far and far[y, x] < 6 * 7:")),
+    "a maze with few detours": (
+        "maze",
+        changed(MAZE, "not in far:", "not in far and far[y, x] < 2 * (len(grid) + len(grid[0])):"),
+    ),
+    "a capped jump": ("jumps", changed(JUMPS, "i + x", "i + min(x, ord('d'))")),
+    "distances of 15 bits": ("warmer", changed(WARMER, "= i - j", "= (i - j) % int('8000', 16)")),
+    "greedy only near the limit": (
+        "apart",
+        changed(APART, "y = 0\n", "y = 0\n    if len(nums) > int('6' * 5):\n        return sum(nums[::2])\n"),
+    ),
     "16 bits in NumPy": ("dot", "def f(a, b):\n    return int(np.dot(a.astype(np.int16), b.astype(np.int16)))"),
     "32 bits in NumPy": ("dot", "def f(a, b):\n    return int(np.dot(a.astype(np.int32), b.astype(np.int32)))"),
     "slow counting inside C": ("pairs", "def f(nums):\n    return sum(map(nums.count, nums)) - len(nums) >> 1"),
