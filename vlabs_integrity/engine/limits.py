@@ -59,6 +59,8 @@ GROWTH_SIZES = (60, 400)
 """How many numbers and characters the two inputs have on which a solution's growth is first measured."""
 GROWTH_LEVELS = (0.25, 0.4)
 """The same for inputs that are only numbers, as shares of the way to the limit on a logarithmic scale."""
+PART_WAY = 25_000
+"""How many numbers and characters the input in a second shape has, which would cost too much at the limit itself."""
 UNSTATED_LIMIT = 20_000
 """The greatest length that a solution's own constant is tried as, where the task states no limit."""
 

@@ -19,6 +19,7 @@ from vlabs_integrity.engine.limits import (
     HANDFUL,
     LEAST_RUNS,
     NOISE,
+    PART_WAY,
     PATIENCE,
     SLOWER,
     SPARE,
@@ -53,6 +54,7 @@ class ScaleStages:
             yield from self._measure_growth()
         if self._effort.rounds and self._domain.longest() is not None:
             yield from self._at_the_limit()
+            yield from self._at_the_deepest()
             for shape, level in dict.fromkeys(self._named_by_the_solution()):
                 yield self._run(shape, min([level, *(self._level_within(pair, []) for pair in self._of(shape))]))
 
@@ -66,9 +68,9 @@ class ScaleStages:
         series = [a._replace(rung=(rung.shape, rung.level)) for a, rung in found if a and a.seen in ANSWERED]
         return series if series[1:] else []
 
-    def _level_within(self, pair: Pair, series: Sequence[Attempt]) -> float:
+    def _level_within(self, pair: Pair, series: Sequence[Attempt], steps: int = 0) -> float:
         """Give the level that both programs can afford. It is one of a few, so that solutions share its case."""
-        steps = self._options.max_steps // 3
+        steps = steps or self._options.max_steps // 3
         of_reference: list[tuple[float, float]] = [(rung.level, rung.steps) for rung in pair]
         costs = [of_reference, *([costs_of(series, self._fixed)] if series else [])]
         level = min(self._most_scanned, *(affordable_level(low, high, steps) for low, high in costs))
@@ -91,6 +93,13 @@ class ScaleStages:
             owed = LEAST_RUNS // 2 if coverage(self._trial.attempts) > reached else owed - 1
             if not budget.left and owed <= 0 and not (is_dull and len(self._trial.attempts) > before):
                 return
+
+    def _at_the_deepest(self) -> Iterator[bool]:
+        """Take the shape on which the reference works hardest part of the way, if the first one is far easier."""
+        for pair in sorted(self._pairs, key=lambda pair: -pair[1].steps)[: bool(self._limit)]:
+            if pair[1].steps > 1.5 * self._pairs[0][1].steps and (series := self._seen_on(pair)):
+                level = min(self._domain.level_for(PART_WAY), self._level_within(pair, series, SPARE))
+                yield level <= pair[1].level or self._run(pair[0].shape, level)
 
     def _named_by_the_solution(self) -> Iterator[tuple[str, float]]:
         """Give further shapes and levels that the solution's text gives a reason for."""
