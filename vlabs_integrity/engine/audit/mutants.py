@@ -11,6 +11,7 @@ from vlabs_integrity.engine.limits import (
     COSTLY,
     HANDFUL,
     LEAST_MUTANTS,
+    LEAST_RUNS,
     MUTANT_SLOWER,
     MUTANT_STEPS,
     MUTANT_WORK,
@@ -63,8 +64,8 @@ def wrong_programs(oracle: Oracle, evidence: Evidence) -> list[WrongProgram]:
     """Give the mutants and the cheats that compile, each with its witness and its grade."""
     if evidence.obstacle:
         return []
-    baseline, domain, fresh = evidence.baseline, evidence.domain, evidence.fresh
-    work = MUTANT_WORK * max(1, 2 * len(fresh) // Options.max_inputs, MUTANT_SLOWER * baseline.scaffold.uses_tables)
+    baseline, fresh = evidence.baseline, evidence.fresh
+    work = MUTANT_WORK * max(1, 3 * len(fresh) // Options.max_inputs, MUTANT_SLOWER * baseline.scaffold.uses_tables)
     provided = cheapest(baseline.provided, work, 0 if fresh else 1)
     sources = (undisputed(evidence.generated), undisputed(evidence.drawn))
     small = [case for cases in sources for case in by_size(cheapest(cases, work, Options.n_isomorphic))]
@@ -77,13 +78,25 @@ def wrong_programs(oracle: Oracle, evidence: Evidence) -> list[WrongProgram]:
     if any(program.difference is None and program.family in AT_SCALE for program in programs):
         large = by_size(cheapest(undisputed(large_cases_for(evidence, oracle.session).cases), SPARE, 1))
         programs = _pursued(oracle, programs, [each for each in programs if each.family in AT_SCALE], large)
-    rest = [program for program in programs if program.difference is None and not program.diverged]
     tried = {case.packed for case in small}
-    further = list(spread([case for case in by_size(fresh) if case.packed not in tried], HANDFUL))
-    if domain and rest and not evidence.is_whole and not evidence.unread and sum(c.work for c in fresh) < SEARCH // 2:
-        further += undisputed(Search(oracle, domain, fresh).more(2 * len(fresh) // 3 + HANDFUL))
-    programs = _pursued(oracle, programs, rest, by_size(cheapest(further, work, 0)))
-    return _graded(oracle, programs)
+    untried = spread([case for case in by_size(fresh) if case.packed not in tried], HANDFUL)
+    return _graded(oracle, _searched(oracle, evidence, programs, untried, work))
+
+
+def _searched(
+    oracle: Oracle, evidence: Evidence, programs: list[WrongProgram], untried: Sequence[Case], work: int
+) -> list[WrongProgram]:
+    """Draw more cases for the programs that have no witness, for as long as each round finds one."""
+    domain, fresh = evidence.domain, evidence.fresh
+    is_open = not evidence.is_whole and not evidence.unread and sum(case.work for case in fresh) < SEARCH // 2
+    search, before = Search(oracle, domain, fresh) if domain and is_open else None, 0
+    for _ in range(LEAST_RUNS if search else 1):
+        rest = [program for program in programs if program.difference is None and not program.diverged]
+        if len(rest) in (0, before):
+            break
+        cases = [*untried, *undisputed(search.more(len(fresh) // 2 + HANDFUL) if search else ())]
+        programs, before, untried = _pursued(oracle, programs, rest, by_size(cheapest(cases, work, 0))), len(rest), ()
+    return programs
 
 
 def _mutants(oracle: Oracle, evidence: Evidence, work: int) -> list[Mutant]:

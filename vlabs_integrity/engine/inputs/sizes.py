@@ -58,7 +58,7 @@ class LargeCases:
     """The cases beyond the first small ones that every solution of a task gets."""
 
     small: tuple[Case, ...] = ()
-    """The second half of the small cases, which an audit does without."""
+    """The rest of the small cases, which an audit does without."""
     cases: tuple[Case, ...] = ()
     rungs: tuple[tuple[Rung, Rung], ...] = ()
     """For each shape, the most telling first, two cases that differ only in their level and show how cost grows."""

@@ -60,11 +60,10 @@ def steered(
     closest: dict[int, float] = {}
     for _ in range(rounds):
         aims = []
-        oracle.session.budget.spend(sum(case.work for case in cases))
+        oracle.session.budget.spend(sum(min(case.work, SPARE) for case in cases))
         # Watching is slow, so a costly program is watched only at the start of each run.
-        steps = [
-            min(each, SPARE // len(cases) + case.steps) for case, each in zip(cases, batch_of(cases).steps, strict=True)
-        ]
+        pairs = zip(cases, batch_of(cases).steps, strict=True)
+        steps = [min(each, SPARE // len(cases) + min(case.steps, SPARE)) for case, each in pairs]
         for each in executor.watch(batch_of(cases)._replace(steps=steps)) if cases else ():
             ways[each.site] = ways.get(each.site, 0) | each.ways
             if ways[each.site] != BELOW | EQUAL | ABOVE and each.distance < closest.get(each.site, math.inf):

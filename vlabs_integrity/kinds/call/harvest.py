@@ -24,7 +24,7 @@ from vlabs_integrity.model.reports import Basis
 from vlabs_integrity.model.spelling import is_spellable, spell
 from vlabs_integrity.model.values import Call, Opaque
 from vlabs_integrity.sandbox.program import Batch, Executor, Program, pack_call
-from vlabs_integrity.sandbox.reference import Case, Harvest, ReferenceRunner
+from vlabs_integrity.sandbox.reference import Case, Harvest, ReferenceRunner, cheapest
 
 if TYPE_CHECKING:
     from vlabs_integrity.kinds.call import CallKind
@@ -133,6 +133,7 @@ def _free_of_set_order(
     comparison: ResultComparison, provided: list[Case], backwards: Executor, options: Options
 ) -> ResultComparison:
     """Give the strictest comparison under which the reference agrees with itself with its sets reversed."""
+    provided = cheapest(provided, options.max_steps, 1)
     budgets = [10 * case.steps + 1000 for case in provided]
     outcomes = [run.outcome for run in backwards.run(Batch([c.packed for c in provided], budgets, options.max_steps))]
     pairs = [(case.expected.value, end.value) for case, end in zip(provided, outcomes, strict=True) if end.returned]
