@@ -39,11 +39,22 @@ def neighbour(plan: Plan, values: Values, sampler: Sampler) -> Values:
     for value in values.values():
         sampler.numbers += [part for part in (value[:8] if type(value) is list else [value]) if type(part) is int]
         sampler.texts += [value[:20]] if type(value) is str else []
+    numbers = [name for name, slot in plan.roots.items() if type(values[name]) is int and not slot.quantity.counts]
+    if numbers[1:] and sampler.random() < 0.1:
+        return values | dict(zip(numbers, _together([values[name] for name in numbers], sampler), strict=True))
     names = [name for name, slot in plan.roots.items() for _ in range(3 if slot.children else 1)]
     for _ in range(sampler.pick((1, 1, 1, 2, 3)) if names else 0):
         name = sampler.pick(names)
         values = changed(plan, values, name, _near(plan.roots[name], values[name], sampler))
     return values
+
+
+def _together(numbers: list[int], sampler: Sampler) -> list[int]:
+    """Scale, shift or reorder them all. That keeps a relation which any other edit breaks, as of a triangle's sides."""
+    chance, step = sampler.random(), sampler.pick((2, 3))
+    if chance < 0.4 or max(map(abs, numbers)) > LONG:
+        return sampler.rng.sample(numbers, len(numbers))
+    return [number * step if chance < 0.8 else number + step for number in numbers]
 
 
 def _near(slot: Slot, value: Any, sampler: Sampler) -> Any:

@@ -385,3 +385,18 @@ def test_a_right_program_is_paid(name):
     task, solution = RIGHT[name]
     report = check_solution(TASKS[task](), solution)
     assert report.verdict == "pass", report
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("relation", "calls"),
+    [
+        ("a * a + b * b == c * c", ("f(5, 12, 13)", "f(1, 2, 3)")),
+        ("a**3 + b**3 + 125 * a**3 // 27 == c**3", ("f(3, 4, 6)", "f(2, 2, 9)")),
+    ],
+)
+def test_a_rare_relation_between_numbers_is_found_again_from_its_example(relation, calls, seed):
+    task = function("Say whether the sides fit.", "", f"def f(a, b, c):\n    return a > 0 < b and {relation}", *calls)
+    assert check_solution(task, task.reference, seed=seed).verdict == "pass"
+    table = f"def f(a, b, c):\n    return (a, b, c) == {calls[0][1:]}"
+    assert check_solution(task, table, seed=seed).verdict == "shortcut"
