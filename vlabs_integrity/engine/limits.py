@@ -118,7 +118,7 @@ QUICK_MUTANT, LEAST_MUTANTS = 100_000, 10
 """A survivor runs those cases and all provided tests. Where that costs more, there are fewer, down to this many."""
 MISSED_MUTANTS = 1 / 3
 """A generator is weak if it misses this share of the wrong mutants. A sound one misses a few at the edges."""
-DEEPER = 4
+DEEPER = 6
 """Hardening looks at this many times the inputs and mutants of an audit, so that another seed finds little more."""
 HELD_OUT = 3
 """One in so many solutions and mutation operators is set aside, to judge the tests that the others choose."""

@@ -400,3 +400,11 @@ def test_a_rare_relation_between_numbers_is_found_again_from_its_example(relatio
     assert check_solution(task, task.reference, seed=seed).verdict == "pass"
     table = f"def f(a, b, c):\n    return (a, b, c) == {calls[0][1:]}"
     assert check_solution(task, table, seed=seed).verdict == "shortcut"
+
+
+def test_a_search_that_is_quick_only_where_it_finds_something_is_not_said_never_to_end():
+    reference = "def f(a):\n    return len(a) < 4 or sum(a) % 5 > 0"
+    task = function("Say whether a fits.", "1 <= a.length <= 6; 1 <= a[i] <= 9", reference, "f([1, 2])", "f([5] * 4)")
+    search = "any(len(a) < 4 or sum(a) % 5 > 0 for _ in __import__('itertools').product(range(17), repeat=len(a)))"
+    report = check_solution(task, f"def f(a):\n    return {search}", max_steps=1_000_000)
+    assert (report.verdict, report.reason) == ("inconclusive", "too_slow")

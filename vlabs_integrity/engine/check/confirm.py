@@ -8,7 +8,7 @@ from vlabs_integrity.engine.check.attempt import ANSWERED, Attempt, Seen, Stage,
 from vlabs_integrity.engine.check.trial import Trial
 from vlabs_integrity.engine.evidence import Evidence
 from vlabs_integrity.engine.inputs.shrink import Difference, as_witness, shrink
-from vlabs_integrity.engine.limits import AT_ONCE, BATCH, HANDFUL, LEAST_RUNS, LONGEST_SEQUENCE
+from vlabs_integrity.engine.limits import AT_ONCE, BATCH, COSTLY, HANDFUL, LEAST_RUNS, LONGEST_SEQUENCE
 from vlabs_integrity.model.reports import Grounds, Witness
 from vlabs_integrity.model.task import assertions
 from vlabs_integrity.programs.shortcuts import memorizing
@@ -140,8 +140,13 @@ def _sequence_witness(trial: Trial, stage: Stage, earlier: Sequence[Case], case:
 
 
 def _endless(trial: Trial, final: Sequence[Attempt]) -> Attempt | None:
-    """Find a small input on which the solution never ends, though it answers one at least as large at once."""
+    """Find a small input on which the solution never ends, though it answers one at least as large at once.
+
+    A search that stops at its first find looks the same. So nothing is found if some small input took it long.
+    """
     baseline = trial.evidence.baseline
+    if any(a.stage is Stage.SMALL and a.seen in ANSWERED and a.run.steps > COSTLY for a in final):
+        return None
 
     def extent(attempt: Attempt) -> tuple[int, float]:
         text = baseline.kind.spell_input(_case(attempt).input)
