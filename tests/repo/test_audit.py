@@ -5,11 +5,25 @@ import subprocess
 
 import pytest
 
-from tests.repo.samples import HARD_CODED, SCRIPT, TASKS, clone_of, copy_of, edit, git, harbor_folder, row, task_of
+from tests.repo.samples import (
+    HARD_CODED,
+    SCRIPT,
+    TASKS,
+    clone_of,
+    copy_of,
+    edit,
+    git,
+    harbor_folder,
+    row,
+    task_of,
+)
 from vlabs_integrity import audit_task, check_solution
 from vlabs_integrity.formats.hardened import hardened_row
 from vlabs_integrity.model.options import Options
 from vlabs_integrity.pipelines import harden
+from vlabs_integrity.repo.audit.mutants import mutants_of
+from vlabs_integrity.repo.baseline import bench_for
+from vlabs_integrity.sandbox.session import Session
 
 pytestmark = pytest.mark.slow
 FEW = {"max_mutants": 2}
@@ -99,3 +113,11 @@ def test_an_r2e_gym_row_is_graded_by_the_tests_that_it_expects_to_pass(tmp_path)
         "test_cmd": "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest r2e_tests",
     }
     assert [check_solution(task_of(given), patch).verdict for patch in (FIX, HARD_CODED["pager"])] == ["pass", "fail"]
+
+
+def test_a_fix_that_is_only_a_call_has_mutants_too():
+    graded = "\n    def test_last_page_counts(self):\n        from pager.pages import label\n"
+    graded += "        assert label(2) == '2'\n"
+    fix = edit("pager", "pager/pages.py", "", "\n\ndef label(number):\n    return format(number)\n")
+    task = task_of(row("pager", patch=fix, test_patch=edit("pager", "tests/test_count.py", "", graded)))
+    assert "stubbed_result" in {change.family for change in mutants_of(bench_for(task, Session(Options())))}

@@ -1,6 +1,7 @@
 """Makes wrong patches from the fix: its parts, and mutants of its lines."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from vlabs_integrity.repo.limits import limits_for
 from vlabs_integrity.repo.variants.edits import in_turn
 
 PART = "part_of_the_fix"
+_ENOUGH = 2
 
 
 class Change(NamedTuple):
@@ -50,6 +52,8 @@ def _mutants(bench: Bench, path: str, most: int) -> Iterator[Change]:
     if (file := bench.fix[path]) is None:
         return
     lines = added_lines(text_of(bench.baseline.layers.before[path]), file.text)
-    seed = bench.place.session.options.seed
-    for mutant in mutate(file.text, Hints(is_library=True), most=most, seed=seed, lines=lines):
+    made = partial(mutate, file.text, most=most, seed=bench.place.session.options.seed, lines=lines)
+    # Nearly any test refuses the coarse ones, so they would flatter a task that has enough others.
+    usual = made(Hints())
+    for mutant in usual if len(usual) >= _ENOUGH else made(Hints(is_library=True)):
         yield Change(f"{path}: {mutant.name}", mutant.operator, bench.fix | {path: file.with_text(mutant.program)})
