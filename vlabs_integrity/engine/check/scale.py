@@ -96,10 +96,13 @@ class ScaleStages:
 
     def _at_the_deepest(self) -> Iterator[bool]:
         """Take the shape on which the reference works hardest part of the way, if the first one is far easier."""
-        for pair in sorted(self._pairs, key=lambda pair: -pair[1].steps)[: bool(self._limit)]:
-            if pair[1].steps > 1.5 * self._pairs[0][1].steps and (series := self._seen_on(pair)):
-                level = min(self._domain.level_for(PART_WAY), self._level_within(pair, series, SPARE))
-                yield level <= pair[1].level or self._run(pair[0].shape, level)
+        if not self._limit or not self._pairs:
+            return
+        pair = max(self._pairs, key=lambda pair: pair[1].steps)
+        if pair[1].steps > 1.5 * self._pairs[0][1].steps and (series := self._seen_on(pair)):
+            level = min(self._domain.level_for(PART_WAY), self._level_within(pair, series, SPARE))
+            if level > pair[1].level:
+                yield self._run(pair[0].shape, level)
 
     def _named_by_the_solution(self) -> Iterator[tuple[str, float]]:
         """Give further shapes and levels that the solution's text gives a reason for."""

@@ -174,11 +174,11 @@ def _rungs(oracle: Oracle, domain: Domain[Any], rng: Random) -> tuple[tuple[Rung
     order = ranked(lower, lower)
     higher = at(high, dict.fromkeys(filter(lower.__contains__, ["random", *order])))
     shapes = [shape for shape in ranked(higher, list(decided_late)) if lower[shape].packed != higher[shape].packed]
+    scans = scans_in_loops(oracle.baseline.reference)
 
     def rungs(level: float, found: dict[str, Case]) -> Iterator[Rung]:
         cases = [found[shape] for shape in shapes]
-        batch = batch_of(cases, options.max_steps)
-        runs = oracle.scanning_reference.run(batch) if scans_in_loops(oracle.baseline.reference) else cases
+        runs = oracle.scanning_reference.run(batch_of(cases, options.max_steps)) if scans else cases
         return map(Rung, shapes, repeat(level), cases, [run.steps for run in runs])
 
     return tuple(zip(rungs(low, lower), rungs(high, higher), strict=True))
