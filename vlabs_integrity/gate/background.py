@@ -3,7 +3,6 @@
 import asyncio
 import os
 import threading
-import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -26,22 +25,16 @@ THREADS = max(2, min(8, os.cpu_count() or 1))
 _T = TypeVar("_T")
 
 
-@dataclass
-class _SharedAudit:
-    result: Future[GameabilityReport]
-    session: weakref.ref[Session]
-    """Only the running audit holds it, since it keeps every input that its programs were given."""
-    generator: object
-    """Held so that its id, which is part of the key, is not reused."""
-    waiters: int = 0
+_Key = tuple[str, int, Options]
 
-    def is_lost(self) -> bool:
-        """Return whether it ended without saying anything about the task, so that the next rollout should try again."""
-        if not self.result.done():
-            return False
-        if self.result.cancelled() or self.result.exception():
-            return True
-        return self.result.result().failure_reason == Reason.INFRASTRUCTURE_FAILURE
+
+@dataclass
+class _RunningAudit:
+    result: Future[GameabilityReport]
+    session: Session
+    generator: object
+    """Held, here and beside the scores, so that its id in the key is not reused."""
+    waiters: int = 0
 
 
 class _Background:
@@ -55,7 +48,9 @@ class _Background:
     def reset(self) -> None:
         # Not the loop's default executor: verifiers widens that to hundreds of threads, each a fork server for us.
         self.threads = ThreadPoolExecutor(THREADS, thread_name_prefix="vlabs-integrity")
-        self.audits: OrderedDict[tuple[str, int, Options], _SharedAudit] = OrderedDict()
+        self.running: dict[_Key, _RunningAudit] = {}
+        # Not the futures, each of which holds on to the event loops that waited for it.
+        self.audits: OrderedDict[_Key, tuple[GameabilityReport, object]] = OrderedDict()
         self.lock = threading.Lock()
 
 
@@ -105,24 +100,32 @@ async def shared_audit(
     generator = task.generator if callable(task.generator) else None
     key = (task_digest, id(generator), options)
     with _background.lock:
-        shared = _background.audits.pop(key, None)
-        if shared is None or shared.is_lost():
+        if key in _background.audits:
+            _background.audits.move_to_end(key)
+            return _background.audits[key][0]
+        if (shared := _background.running.get(key)) is None:
             session = Session(options)
             result = start() if start else _background.threads.submit(lambda: audit(task, session, for_scores=True))
-            shared = _SharedAudit(result, weakref.ref(session), generator)
+            shared = _background.running[key] = _RunningAudit(result, session, generator)
         shared.waiters += 1
-        _background.audits[key] = shared
-        if len(_background.audits) > KEPT_AUDITS:
-            _background.audits.popitem(last=False)
     try:
         return await asyncio.shield(asyncio.wrap_future(shared.result))
     finally:
         with _background.lock:
             shared.waiters -= 1
-            if not shared.waiters and not shared.result.done():
-                # Nobody wants it now, and it would hold up later rollouts, or the exit after Ctrl-C.
-                shared.result.cancel()
-                if running := shared.session():
-                    running.cancel()
-                if _background.audits.get(key) is shared:
-                    del _background.audits[key]
+            if _background.running.get(key) is shared and (shared.result.done() or not shared.waiters):
+                _retire(key)
+
+
+def _retire(key: _Key) -> None:
+    """Keep an audit's scores, unless they say nothing about the task. End one that nobody waits for any more."""
+    shared = _background.running.pop(key)
+    if not shared.result.done():
+        # It would hold up later rollouts, or the exit after Ctrl-C.
+        shared.result.cancel()
+        shared.session.cancel()
+    elif not shared.result.cancelled() and not shared.result.exception():
+        if (report := shared.result.result()).failure_reason != Reason.INFRASTRUCTURE_FAILURE:
+            _background.audits[key] = report, shared.generator
+        if len(_background.audits) > KEPT_AUDITS:
+            _background.audits.popitem(last=False)

@@ -136,6 +136,17 @@ def test_the_cache_is_bounded_and_drops_the_least_recently_used(stored, monkeypa
     assert [name for name in names if files.find(name)] == [names[0], *names[3:]]
 
 
+def test_a_full_cache_stays_within_its_bound_and_is_seldom_listed(stored, monkeypatch):
+    monkeypatch.setenv(SIZE_VARIABLE, "16")
+    listed, list_files = [], files._files
+    monkeypatch.setattr(files, "_files", lambda shard: listed.append(shard) or list_files(shard))
+    for number in range(700):
+        files.keep(f"00{number}", b"x" * 100)
+        if number % 50 == 49:
+            assert sum(entry.stat().st_size for entry in stored()) <= (16 << 20) // 256
+    assert 600 < len(stored()) < 700 and len(listed) < 700 / 5
+
+
 def test_a_cache_that_can_t_be_written_is_no_error_and_a_bad_size_is(stored, monkeypatch, tmp_path):
     (tmp_path / "cache").write_text("a file")
     assert check_solution(TOTAL, WRONG, **SMALL).verdict == "shortcut"

@@ -12,7 +12,10 @@ EVIDENCE = "evidence"
 """The folder within a run folder."""
 _SHARDS = 256
 _CHECKSUM = hashlib.sha256().digest_size
+_UNLISTED = 128
+"""A process writes less than this part of a shard's room between two listings of it. A sixteenth is kept free."""
 _run_folders: dict[Path, None] = {}
+_unlisted_bytes: dict[Path, int] = {}
 
 
 def read_from(run_folder: Path) -> None:
@@ -66,10 +69,18 @@ def keep(name: str, entry: bytes) -> None:
     with suppress(OSError):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         write(folder, name, entry)
-        # Each shard has its share of the bound, so that a write looks at only a few files.
-        for stat, file in sorted(_files(_place(folder, name).parent), key=lambda each: -each[0].st_mtime_ns):
-            if (room := room - stat.st_size) < 0:
-                file.unlink(missing_ok=True)
+        # Each shard has its share of the bound, and may hold thousands of files: too many to list for each write.
+        shard = _place(folder, name).parent
+        _unlisted_bytes[shard] = _unlisted_bytes.get(shard, room) + len(entry)
+        if _unlisted_bytes[shard] >= room // _UNLISTED:
+            _unlisted_bytes[shard] = 0
+            _trim(shard, max(len(entry), room - room // 16))
+
+
+def _trim(shard: Path, room: int) -> None:
+    for stat, file in sorted(_files(shard), key=lambda each: -each[0].st_mtime_ns):
+        if (room := room - stat.st_size) < 0:
+            file.unlink(missing_ok=True)
 
 
 def _files(folder: Path) -> list[tuple[os.stat_result, Path]]:
