@@ -61,6 +61,8 @@ GROWTH_LEVELS = (0.25, 0.4)
 """The same for inputs that are only numbers, as shares of the way to the limit on a logarithmic scale."""
 PART_WAY = 25_000
 """How many numbers and characters the input in a second shape has, which would cost too much at the limit itself."""
+PAST_A_CAP, CAP_GROUPS = 2.5, 10
+"""A solution's own constant may be a cap. It gets inputs so many times as long, in shapes that cost so many groups."""
 UNSTATED_LIMIT = 20_000
 """The greatest length that a solution's own constant is tried as, where the task states no limit."""
 

@@ -118,7 +118,8 @@ class Cursor:
 
 
 def _characters(name: str) -> str:
-    others = {"ascii": "".join(map(chr, range(32, 127))), "digit": string.digits, "space": " ", "symbol": "!#,-.?_"}
+    others = {"ascii": "".join(map(chr, range(32, 127))), "digit": string.digits, "space": " "}
+    others |= {"symbol": string.punctuation}
     others |= {"punct": "!,.:;?", "comma": ",", "dot": ".", "period": ".", "underscore": "_", "hyphen": "-"}
     lower, upper = (bool(re.search(case, name)) for case in ("lower|small", "upper|capital"))
     letters = string.ascii_letters if lower == upper else string.ascii_lowercase if lower else string.ascii_uppercase

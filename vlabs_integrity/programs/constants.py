@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from vlabs_integrity.model.syntax import name_of
+from vlabs_integrity.programs.folding import folded, named_constants
 from vlabs_integrity.programs.lexical import recurses, tree_or_literals
 
 _MOST = 60
-_LARGEST = 10**40
 MODULI = (998244353, 10**9 + 7, 10**9 + 9)
 
 
@@ -22,13 +22,14 @@ class Constants(NamedTuple):
 
 @lru_cache(maxsize=64)
 def constants_of(source: str) -> Constants:
-    """Arithmetic on literals counts as its result, so `2 * 10**5 + 1` is one number."""
+    """Arithmetic on constants counts as its result, so `2 * 10**5 + 1` is one number, and so is `SIDE * SIDE`."""
     tree = tree_or_literals(source)
-    found: list[Any] = []
+    found, known = list[Any](), named_constants(tree)
     waiting: list[ast.AST] = [tree]
     while waiting:
         node = waiting.pop()
-        if (value := folded(node)) is not None:
+        # The code of a character is no telling number, but the character is.
+        if name_of(getattr(node, "func", node)) != "ord" and (value := folded(node, known)) is not None:
             found.append(value)
         elif isinstance(node, ast.Constant) and isinstance(node.value, str) and 0 < len(node.value) <= 40:
             found += [node.value, *(node.value.split() if len(node.value.split()) < 4 else ())]
@@ -42,26 +43,6 @@ def constants_of(source: str) -> Constants:
 def _is_beside_the_point(node: ast.AST) -> bool:
     is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     return is_docstring or (isinstance(node, ast.Call) and name_of(node.func) in ("setrecursionlimit", "stack_size"))
-
-
-def folded(node: ast.AST, depth: int = 8) -> Any:
-    """Give the number that arithmetic on literals comes to, or None."""
-    if isinstance(node, ast.Constant):
-        if type(node.value) in (int, float) and isinstance(node.value, int | float) and abs(node.value) < _LARGEST:
-            return int(node.value) if node.value == int(node.value) else node.value
-        return None
-    if depth and isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
-        return None if (value := folded(node.operand, depth - 1)) is None else -value
-    if not depth or not isinstance(node, ast.BinOp):
-        return None
-    left = folded(node.left, depth - 1)
-    if left is None or (right := folded(node.right, depth - 1)) is None:
-        return None
-    is_small = type(left) is type(right) is int and 0 <= right < 130
-    results = {ast.Add: left + right, ast.Sub: left - right, ast.Mult: left * right}
-    results |= {ast.Pow: left**right, ast.LShift: left << right} if is_small else {}
-    value = results.get(type(node.op))
-    return value if value is not None and abs(value) < _LARGEST else None
 
 
 def _recurses(tree: ast.Module) -> bool:

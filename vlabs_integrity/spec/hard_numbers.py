@@ -2,7 +2,7 @@
 
 import math
 from functools import lru_cache
-from itertools import count
+from itertools import count, islice
 
 from vlabs_integrity.spec.properties import prime
 
@@ -27,6 +27,12 @@ def hard_numbers(most: int) -> tuple[int, ...]:
             root = _prime_up_to(math.isqrt(top))
             found += [root * _prime_up_to(root - 1), root * root, _prime_up_to(top), _with_many_divisors(top)]
     return tuple(sorted({number for number in found if number <= most}))
+
+
+def without_factors_up_to(bound: int) -> tuple[int, int]:
+    """Give the two least composite numbers that trial division up to a bound takes for primes."""
+    first, second = islice(filter(prime, count(bound + 1)), 2)
+    return first * first, first * second
 
 
 def _prime_up_to(most: int) -> int:

@@ -16,7 +16,7 @@ from vlabs_integrity.spec.properties import joining
 from vlabs_integrity.spec.sampler import Sampler
 
 _TRIES = 30
-_PATHS = ("run", "rising", "falling", "needle", "valley")
+_PATHS = ("run", "rising", "falling", "needle", "valley", "ring")
 """The shapes in which a graph is a path."""
 
 
@@ -219,9 +219,11 @@ def route(sampler: Sampler, starts: Cells, ends: Cells, is_ordered: bool) -> Non
     first, last = min(starts.low, ends.low), max(starts.high, ends.high)
     if count != len(ends.get()) or not first < last < math.inf or shape not in (*_PATHS, "mixed", "few"):
         return
-    inner = sampler.rng.sample(range(first + 1, last), min(count, last - first) - 1)
+    is_ring = shape == "ring" and count > 2
+    inner = sampler.rng.sample(range(first + 1, last), min(count - is_ring, last - first) - 1)
     labels = [first, *(sorted(inner) if shape in ("run", "rising") else inner), last]
     places = [(parent, at) for at, parent in enumerate(_parents_in_shape(sampler, len(labels)), 1)]
+    places += [(len(labels) - 1, 0)] * is_ring
     # The other edges are short, so that the way stays long.
     nearby = ((at, at + step) for step in range(2, len(labels)) for at in range(len(labels) - step))
     places = sorted([*places, *islice(nearby, count - len(places))], reverse=shape != "run")

@@ -209,8 +209,16 @@ def _periodic(sampler: Sampler, low: int, high: int, count: int) -> list[int]:
 
 
 def _run(sampler: Sampler, low: int, high: int, count: int) -> list[int]:
-    start = sampler.pick((low, min(max(low, 1), high), max(low, high - count + 1)))
+    """Count upwards. Lists in this shape alone start at the least natural number, so that none is missing."""
+    starts = (min(max(low, 0), high), low, min(max(low, 1), high), max(low, high - count + 1))
+    start = starts[0] if count > 1 and sampler.recipe.shape != "mixed" else sampler.pick(starts[1:])
     return [start + at % (high - start + 1) for at in range(count)]
+
+
+def _ring(sampler: Sampler, low: int, high: int, count: int) -> list[int]:
+    """Give a run that is turned by one place, which as a list of successors is one long cycle."""
+    values = _run(sampler, low, high, count)
+    return values[1:] + values[:1]
 
 
 def _hard(sampler: Sampler, low: int, high: int, count: int) -> list[int]:
@@ -239,6 +247,20 @@ def _apart(head: int, is_high: bool, sampler: Sampler, low: int, high: int, coun
     ends = sorted(ends) if is_high else ends
     at = min(head, len(ends) // 2)
     return ends[:at] + [high if is_high else low] * (count - len(ends)) + ends[at:]
+
+
+def _middle(is_high: bool, sampler: Sampler, low: int, high: int, count: int) -> list[int]:
+    """Give one long run with a few other values just past its middle, where no look at either end finds them."""
+    others = _uniform(sampler, low, high, min(_FEW, (count + 1) // 2))
+    run = [high if is_high else low] * (count - len(others))
+    at = (len(run) * 11 + 19) // 20
+    return run[:at] + others + run[at:]
+
+
+def _halves(sampler: Sampler, low: int, high: int, count: int) -> list[int]:
+    """Give a low half and a high one, as in brackets that nest. The next list has them the other way round."""
+    first, second = (low, high) if sampler.turn % 2 else (high, low)
+    return [first] * (count // 2) + [second] * (count - count // 2)
 
 
 def _corner(sampler: Sampler, low: int, high: int, count: int) -> list[int]:
@@ -284,6 +306,10 @@ SHAPES: dict[str, Callable[[Sampler, int, int, int], list[int]]] = {
     "needle": _needle,
     "valley": _valley,
     "corner": _corner,
+    "ring": _ring,
+    "halves": _halves,
+    "middle": partial(_middle, False),
+    "middle, high": partial(_middle, True),
     "late": partial(_apart, 0, False),
     "apart": partial(_apart, _FEW, False),
     "apart, high": partial(_apart, _FEW, True),

@@ -10,22 +10,25 @@ from vlabs_integrity.engine.check.attempt import ANSWERED, Attempt, Seen, Stage,
 from vlabs_integrity.engine.check.speed import affordable_level, cost_at_the_limit, costs_of, is_far_too_slow
 from vlabs_integrity.engine.check.trial import Trial
 from vlabs_integrity.engine.inputs.finder import drawn
-from vlabs_integrity.engine.inputs.sizes import Rung, level_of_length, rung_recipe, scans_in_loops
+from vlabs_integrity.engine.inputs.rungs import Pair, level_of_length, rung_recipe, scans_in_loops
 from vlabs_integrity.engine.inputs.targeted import own_integers, terms_to_pass
 from vlabs_integrity.engine.limits import (
     AT_ONCE,
+    CAP_GROUPS,
     COSTLY,
     EFFORTS,
     HANDFUL,
     LEAST_RUNS,
     NOISE,
     PART_WAY,
+    PAST_A_CAP,
     PATIENCE,
     SLOWER,
     SPARE,
     TIMED_AT,
     TOO_MANY,
 )
+from vlabs_integrity.engine.oracle import batch_of
 from vlabs_integrity.engine.store.cache import case_of_recipe
 from vlabs_integrity.programs.constants import constants_of
 from vlabs_integrity.sandbox.program import Batch, Executor
@@ -33,8 +36,6 @@ from vlabs_integrity.sandbox.reference import Case
 from vlabs_integrity.sandbox.runner import NOT_RUN
 from vlabs_integrity.spec.protocol import Domain
 from vlabs_integrity.spec.sampler import Recipe
-
-Pair = tuple[Rung, Rung]
 
 
 class ScaleStages:
@@ -45,6 +46,7 @@ class ScaleStages:
         self._effort, self._limit = EFFORTS[self._options.depth], domain.longest() or 0
         self._fixed, self._most_drawn = trial.growth().fixed, domain.level_for(self._options.max_steps // 8)
         self._known = {a.case.packed: a for a in trial.attempts if a.case and a.stage is Stage.LARGE}
+        self._own = own_integers(trial.program.source, trial.evidence.baseline.reference)
         self._most_scanned = 1.0
         """The level beyond which the solution's passes over lists take too long."""
 
@@ -55,6 +57,7 @@ class ScaleStages:
         if self._effort.rounds and self._domain.longest() is not None:
             yield from self._at_the_limit()
             yield from self._at_the_deepest()
+            yield from self._past_its_caps()
             for shape, level in dict.fromkeys(self._named_by_the_solution()):
                 yield self._run(shape, min([level, *(self._level_within(pair, []) for pair in self._of(shape))]))
 
@@ -104,14 +107,26 @@ class ScaleStages:
             if level > pair[1].level:
                 yield self._run(pair[0].shape, level)
 
+    def _past_its_caps(self) -> Iterator[bool]:
+        """Try shape after shape beyond each constant that may cap a length, a window, a depth or a count of rounds."""
+        pairs = [(pair, series) for pair in self._pairs if self._limit and (series := self._seen_on(pair))]
+        least = self._domain.size(pairs[0][0][1].case.input) / PAST_A_CAP if pairs else math.inf
+        caps = sorted(size for size in {*map(abs, self._own)} if least < size < self._limit - HANDFUL)
+        for cap in dict.fromkeys(caps[:1] + caps[-1:]):
+            budget = self._trial.budget.share(CAP_GROUPS * self._effort.steps // min(len(caps), 2))
+            level = level_of_length(PAST_A_CAP * cap, self._limit)
+            for pair, series in pairs:
+                within = min(level, self._level_within(pair, series))
+                if budget.left and within >= level_of_length(cap, self._limit):
+                    yield self._run(pair[0].shape, within)
+
     def _named_by_the_solution(self) -> Iterator[tuple[str, float]]:
         """Give further shapes and levels that the solution's text gives a reason for."""
         trial, domain, limit = self._trial, self._domain, self._limit
-        own = own_integers(trial.program.source, trial.evidence.baseline.reference)
-        largest, terms = largest_answered(trial.attempts, domain), terms_to_pass(own, domain, limit)
+        largest, terms = largest_answered(trial.attempts, domain), terms_to_pass(self._own, domain, limit)
         if not trial.is_python:
             yield "highest", 1  # Integers of a fixed size give out there first.
-        if sizes := [size for size in own if limit and largest < size <= limit + 1]:
+        if sizes := [size for size in self._own if limit and largest < size <= limit + 1]:
             # It may be where a table ends, or where the solution gives up.
             yield "random", level_of_length(1.2 * max(sizes), limit)
         reached, blocks = coverage(trial.attempts)
@@ -167,18 +182,31 @@ class ScaleStages:
         for pair in worst[: 1 if trial.growth().usual >= COSTLY else 2]:
             self._climb(_Series(self._trial, pair[0].shape, Stage.LARGE, trial.executor), pair)
             yield trial.may_pass()
+        if self._limit and self._pairs and scans_in_loops(trial.program.source):
+            self._measure_scans()
+            yield trial.may_pass()
         for pair in self._of("random") if self._limit else ():
-            if scans_in_loops(trial.program.source):
-                copy = trial.start_copy(*trial.executor.program.rewrites, "scans_charged")
-                self._climb(series := _Series(trial, pair[0].shape, Stage.TIMING, copy, counts_scans=True), pair)
-                if len(answered := [a for a in series.attempts if a.seen in ANSWERED]) > 1:
-                    low, high = costs_of(answered, self._fixed)[-2:]
-                    self._most_scanned = min(1, affordable_level(low, high, PATIENCE * self._options.max_steps))
-                yield trial.may_pass()
             series = _Series(self._trial, pair[0].shape, Stage.LARGE, trial.executor)
             if self._effort.rounds and self._is_slow_inside_c(series, pair):
                 self._try_the_limit(series, SPARE)
             yield trial.may_pass()
+
+    def _measure_scans(self) -> None:
+        """Follow the shape on which passes over lists cost the solution most beside the reference."""
+        trial = self._trial
+        copy = trial.start_copy(*trial.executor.program.rewrites, "scans_charged")
+        pairs = [pair for pair in self._pairs if self._seen_on(pair)] if trial.growth().usual < AT_ONCE else []
+        batch = batch_of([high.case for _, high in pairs], SPARE)
+        runs = copy.run(batch._replace(total=self._options.max_steps // HANDFUL))
+        excess = [
+            (run.steps - self._known[high.case.packed].run.steps) / (high.steps + high.case.size)
+            for run, (_, high) in zip(runs, pairs, strict=True)
+        ]
+        pair = pairs[excess.index(max(excess))] if pairs else self._of("random")[0]
+        self._climb(series := _Series(trial, pair[0].shape, Stage.TIMING, copy, counts_scans=True), pair)
+        if len(answered := [a for a in series.attempts if a.seen in ANSWERED]) > 1:
+            low, high = costs_of(answered, self._fixed)[-2:]
+            self._most_scanned = min(1, affordable_level(low, high, PATIENCE * self._options.max_steps))
 
     def _is_slow_inside_c(self, series: "_Series", pair: Pair) -> bool:
         level, seen = level_of_length(TIMED_AT * self._limit, self._limit), self._seen_on(pair)

@@ -8,7 +8,8 @@ from vlabs_integrity.engine.check.attempt import ANSWERED, Attempt, Seen, Stage,
 from vlabs_integrity.engine.check.scale import ScaleStages
 from vlabs_integrity.engine.check.trial import Trial
 from vlabs_integrity.engine.inputs.finder import CaseFinder
-from vlabs_integrity.engine.inputs.sizes import LargeCases, level_of_length, spread
+from vlabs_integrity.engine.inputs.rungs import level_of_length
+from vlabs_integrity.engine.inputs.sizes import LargeCases, spread
 from vlabs_integrity.engine.inputs.targeted import (
     own_integers,
     steered,
@@ -32,6 +33,7 @@ from vlabs_integrity.engine.oracle import batch_of, undisputed
 from vlabs_integrity.model.values import Input
 from vlabs_integrity.sandbox.program import RunResult
 from vlabs_integrity.sandbox.reference import Case
+from vlabs_integrity.spec.hard_numbers import without_factors_up_to
 from vlabs_integrity.spec.protocol import Domain
 from vlabs_integrity.spec.sampler import Recipe
 
@@ -149,6 +151,11 @@ class LargeStages:
             stretched = (domain.stretch(case.input, size, self._rng) for size in lengths for case in cases)
             yield self._run(self._find(stretched, most // 5), HANDFUL)
             return
+        if bounds := sorted(n for n in own if BATCH < n < most // 5 and n * n < domain.largest_number)[-2:]:
+            numbers = (number for bound in bounds for number in without_factors_up_to(bound))
+            starts = self._rng.choices(self._evidence.fresh, k=2 * len(bounds))
+            planted = (domain.plant(c.input, n, self._rng, longest=0) for c, n in zip(starts, numbers, strict=True))
+            yield self._run(self._find(planted, 4 * bounds[-1]), HANDFUL)
         terms = terms_to_pass(own, domain, limit)
         if limit and 1 <= terms <= largest / 2:
             level = level_of_length(4 * min(terms, SLOWER), limit)

@@ -125,7 +125,7 @@ def _too_slow(attempts: Sequence[Attempt], growth: Growth, evidence: Evidence) -
             size, needed = evidence.domain.size, cost_at_the_limit(series, growth.fixed)[0]
             limit, last = top.case.length or size(top.case.input), series[-1]
             if last.run.uncounted > NOISE and last.case:
-                seconds = f"{last.run.uncounted * SECONDS_PER_STEP:.1f} s inside C at size {size(last.case.input):,}"
+                seconds = f"{last.run.uncounted * SECONDS_PER_STEP:.2f} s inside C at size {size(last.case.input):,}"
                 detail = f"its CPU time grows to {seconds}. At the stated limit of {limit:,} it had no result in time"
             else:
                 counts = [f"{a.run.steps - growth.fixed:,} at size {size(a.case.input):,}" for a in series if a.case]

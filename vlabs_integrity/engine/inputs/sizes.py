@@ -2,32 +2,26 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle, islice, repeat
+from itertools import cycle, islice
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any
 
 from vlabs_integrity.engine.inputs.finder import CaseFinder
+from vlabs_integrity.engine.inputs.rungs import Pair, find_rungs, in_rare_shapes
 from vlabs_integrity.engine.inputs.small import whole_domain_cases
 from vlabs_integrity.engine.inputs.targeted import is_lopsided, steered, telling_constants, with_constants
 from vlabs_integrity.engine.limits import (
     BATCH,
     EFFORTS,
-    GROWTH_LEVELS,
-    GROWTH_SIZES,
     HANDFUL,
-    LONG_LIST,
     SHORT_INPUT,
     SMALL_CASE,
 )
-from vlabs_integrity.engine.oracle import Oracle, batch_of
+from vlabs_integrity.engine.oracle import Oracle
 from vlabs_integrity.model.spelling import spell
 from vlabs_integrity.model.values import Input
-from vlabs_integrity.programs.source import parsed
-from vlabs_integrity.sandbox.budget import Budget
-from vlabs_integrity.sandbox.inside.scans import has_scans_in_loops
 from vlabs_integrity.sandbox.reference import Case
 from vlabs_integrity.spec.hard_numbers import hard_numbers
 from vlabs_integrity.spec.protocol import Domain
@@ -37,20 +31,9 @@ _NUMBER_LEVELS = (1, 1, 0.5, 1, 0.75, 1, 0.3, 0.9)
 """How far towards their limits the numbers of short inputs go, in turn. Most faults are at the limit itself."""
 _LOWER_LEVELS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 _LEVELS_IN_LISTS = (None, 1, None, 0.4)
-_SHAPES_OF_NUMBERS = ("random", "highest", "run")
 _IN_ARRAYS = (300, 70_000)
 """Just past 8 and 16 bits, where sums and products outgrow a small type."""
 _INEXACT = re.compile(r"\d[.e]|\d{16}|inf|nan")
-
-
-class Rung(NamedTuple):
-    """A case of one shape, so far towards the limits."""
-
-    shape: str
-    level: float
-    case: Case
-    steps: int
-    """The reference's, with its passes over lists."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +43,7 @@ class LargeCases:
     small: tuple[Case, ...] = ()
     """The rest of the small cases, which an audit does without."""
     cases: tuple[Case, ...] = ()
-    rungs: tuple[tuple[Rung, Rung], ...] = ()
+    rungs: tuple[Pair, ...] = ()
     """For each shape, the most telling first, two cases that differ only in their level and show how cost grows."""
     is_whole: bool = False
     """Whether these, the small and the provided cases are every valid input."""
@@ -110,8 +93,8 @@ def find_large_cases(oracle: Oracle, domain: Domain[Any], small: Sequence[Case])
     for start in spread(sorted(short, key=baseline.kind.extent), HANDFUL) if is_lopsided(short) else ():
         rounds = steered(oracle, domain, oracle.reference, [start], lambda some: find(islice(some, HANDFUL)), 1, rng)
         cases += [case for found in rounds for case in found if case.expected != start.expected]
-    rungs = _rungs(oracle, domain, rng) if domain.has_limits else ()
-    cases += find(map(domain.build, _in_rare_shapes(domain, rungs, rng)), 3)
+    rungs = find_rungs(oracle, domain, rng) if domain.has_limits else ()
+    cases += find(map(domain.build, in_rare_shapes(domain, rungs, rng)), 3)
     everything = {case.packed: case for case in (*cases, *hard, *(rung.case for pair in rungs for rung in pair))}
     return LargeCases(cases=tuple(everything.values()), rungs=rungs)
 
@@ -125,79 +108,6 @@ def covers(oracle: Oracle, inputs: Iterable[Input], cases: Sequence[Case]) -> bo
 def spread(cases: Sequence[Case], count: int) -> Sequence[Case]:
     """Take about `count` of the cases at even distances, from the last one back."""
     return cases[:: -(len(cases) // count + 1)]
-
-
-def rung_recipe(domain: Domain[Any], shape: str, level: float, seed: int) -> Recipe:
-    """Give the recipe that takes everything with a stated limit the same share of the way there."""
-    return Recipe(level, level if domain.largest_number < math.inf else None, shape, seed)
-
-
-def level_of_length(length: float, limit: int) -> float:
-    """Give the level at which the longest list is just longer than this."""
-    return min(1, math.log(length + 3, limit + 1)) if limit else 1
-
-
-def _rungs(oracle: Oracle, domain: Domain[Any], rng: Random) -> tuple[tuple[Rung, Rung], ...]:
-    """Build a pair in each shape, for as long as the reference can afford that."""
-    options, has_lists = oracle.baseline.options, domain.longest() != 0
-    steps = EFFORTS[options.depth].steps
-    # Where the limits are themselves small, the rungs still stay well below them.
-    low, high = map(min, map(domain.level_for, GROWTH_SIZES), (0.45, 0.7)) if has_lists else GROWTH_LEVELS
-
-    def observed(inputs: dict[str, Input | None], budget: Budget) -> dict[str, Case]:
-        packed = {shape: oracle.baseline.kind.pack(item) for shape, item in inputs.items() if item is not None}
-        found = {case.packed: case for case in CaseFinder(oracle).find(inputs.values(), steps, budget)}
-        return {shape: found[key] for shape, key in packed.items() if key in found}
-
-    def at(level: float, shapes: Iterable[str]) -> dict[str, Case]:
-        built = {shape: domain.build(rung_recipe(domain, shape, level, options.seed)) for shape in shapes}
-        found = observed(built, oracle.session.budget.share(2 * steps))
-        firsts = {case.packed: shape for shape, case in reversed(found.items())}
-        return {shape: case for shape, case in found.items() if firsts[case.packed] == shape}
-
-    decided_late = Counter[str]()
-
-    def ranked(cases: dict[str, Case], halved: Iterable[str]) -> list[str]:
-        """A shape tells most if its end decides the answer, that is large, and the reference goes far for it."""
-        inputs = {shape: cases[shape].input for shape in halved if shape in cases and has_lists}
-        cut = {shape: domain.stretch(item, domain.size(item) // 2, rng) for shape, item in inputs.items()}
-        halves = observed(cut, oracle.session.budget.share(steps))
-        decided_late.update(shape for shape, half in halves.items() if half.expected != cases[shape].expected)
-
-        def telling(shape: str) -> tuple[int, int, int]:
-            largest = max(map(int, re.findall(r"\d{1,40}", cases[shape].expected.stored[:LONG_LIST])), default=0)
-            return decided_late[shape], (largest**2).bit_length(), cases[shape].steps.bit_length()
-
-        return sorted(cases, key=telling, reverse=True)
-
-    lower = at(low, SHAPES if has_lists else _SHAPES_OF_NUMBERS)
-    order = ranked(lower, lower)
-    higher = at(high, dict.fromkeys(filter(lower.__contains__, ["random", *order])))
-    shapes = [shape for shape in ranked(higher, list(decided_late)) if lower[shape].packed != higher[shape].packed]
-    scans = scans_in_loops(oracle.baseline.reference)
-
-    def rungs(level: float, found: dict[str, Case]) -> Iterator[Rung]:
-        cases = [found[shape] for shape in shapes]
-        runs = oracle.scanning_reference.run(batch_of(cases, options.max_steps)) if scans else cases
-        return map(Rung, shapes, repeat(level), cases, [run.steps for run in runs])
-
-    return tuple(zip(rungs(low, lower), rungs(high, higher), strict=True))
-
-
-def scans_in_loops(source: str) -> bool:
-    """Whether a loop of the program may pass over a list inside C."""
-    return (tree := parsed(source)) is not None and has_scans_in_loops(tree)
-
-
-def _in_rare_shapes(domain: Domain[Any], rungs: Sequence[tuple[Rung, Rung]], rng: Random) -> Iterator[Recipe]:
-    """Where most shapes give one answer, such as "no path", draw more of those that give others."""
-    answers = Counter(rung.case.expected for pair in rungs for rung in pair)
-    if domain.longest() and 3 * max(answers.values(), default=0) > answers.total():
-        rare = [high for low, high in rungs if answers[low.case.expected] + answers[high.case.expected] < len(rungs)]
-        rare.sort(key=lambda rung: answers[rung.case.expected])
-        for rung in islice(cycle(rare[: HANDFUL // 2]), 2 * HANDFUL):
-            level = rung.level * rng.uniform(0.6, 1)
-            yield Recipe(level, rng.choice((level, 1)), rung.shape, rng.getrandbits(32))
 
 
 def _with_hard_numbers(domain: Domain[Any], cases: Sequence[Case], rng: Random) -> Iterator[Input | None]:

@@ -4,7 +4,8 @@ import ast
 from collections.abc import Iterator
 
 from vlabs_integrity.model.syntax import name_of
-from vlabs_integrity.programs.constants import MODULI, folded
+from vlabs_integrity.programs.constants import MODULI
+from vlabs_integrity.programs.folding import folded
 from vlabs_integrity.programs.mutants.site import Edit, Replace, Site, call, number
 
 CUT_OFF = 100
