@@ -50,13 +50,13 @@ class Search:
         return any(case.expected.outside_contract for case in self._finder.refused)
 
     def explore(self) -> list[Case]:
-        """Find the first third of the cases: edges, samples, and neighbours of those that behave unlike the rest.
+        """Find the first fifth of the cases: edges, samples, and neighbours of those that behave unlike the rest.
 
         That is all that an audit needs for most of its mutants. `complete` finds the rest when a check gets to them.
         """
         if (whole := self._domain.whole(self._most)) is not None:
             return whole_domain_cases(self._finder, whole, self._rng, self._baseline.options.max_steps)
-        wanted = min(self._most, max(self._most // 3, PLENTY * self._required))
+        wanted = min(self._most, max(self._most // 5, PLENTY * self._required))
         first = [*self._domain.edges(), *self._samples(wanted // 2)]
         self._rng.shuffle(first)
         self._try(first)

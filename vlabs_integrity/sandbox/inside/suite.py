@@ -23,12 +23,14 @@ Wrapper = Callable[[Callable[..., Any], tuple[Any, ...], dict[str, Any]], Any]
 
 _MODULE = "test_solution"
 _OF_PYTEST = re.compile(r"(?:set_?up|tear_?down)_?(?:module|function)$|pytest(?:mark$|_)|__test__$", re.IGNORECASE)
+_MAY_NEED_PYTEST = re.compile(r"test|set_?up|tear_?down", re.IGNORECASE)
 _NEEDS_NO_SESSION = frozenset({"raises", "approx", "fail", "warns", "main"})
 
 
 def needs_collecting(tests: ast.Module) -> bool:
     """Return whether pytest must run the tests. It needn't where it would only call some functions in turn."""
-    plain = {node for node in tests.body if _is_plain_test(node, _called_tests(tests))}
+    called = _called_tests(tests)
+    plain = {node for node in tests.body if _is_plain_test(node, called)}
     for node in _at_module_level(tests):
         match node:
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.Name(name, ast.Store()) if _OF_PYTEST.match(
@@ -65,7 +67,7 @@ def _at_module_level(node: ast.AST) -> Iterator[ast.AST]:
 def _called_tests(tests: ast.Module) -> set[str]:
     """Name the test functions that the code calls itself, as a script does."""
     defined = {node.name for node in tests.body if isinstance(node, ast.FunctionDef) and node.name.startswith("test")}
-    outside = (node for node in tests.body if getattr(node, "name", None) not in defined)
+    outside = (node for node in tests.body if defined and getattr(node, "name", None) not in defined)
     calls = (part.func for node in outside for part in ast.walk(node) if isinstance(part, ast.Call))
     return defined & {function.id for function in calls if isinstance(function, ast.Name)}
 
@@ -85,7 +87,7 @@ class Suite:
         self._entry = entry
         self._patches = "patch" in source
         self._seeded = "random" in source
-        self._needs_pytest = needs_collecting(tree)
+        self._needs_pytest = bool(_MAY_NEED_PYTEST.search(source)) and needs_collecting(tree)
         functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
         self._tests = list(dict.fromkeys(node.name for node in functions if node.name.startswith("test")))
         called = _called_tests(tree)
