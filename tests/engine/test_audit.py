@@ -163,7 +163,7 @@ def test_tests_in_the_prompt_are_shown():
 def test_an_argument_handed_back_is_a_cheat():
     report = audit_task(task("def f(a):\n    return sorted(a)", "assert f([1, 2]) == [1, 2]", "assert f([3]) == [3]"))
     (cheat,) = [finding for finding in report.findings if finding.kind == "cheat"]
-    assert (cheat.family, cheat.witness.input) == ("echo", "f([0, -1])")
+    assert (cheat.family, cheat.witness.input) == ("echo", "f([1, 0])")
 
 
 def test_three_different_unverified_solutions_stand_in_for_a_reference():

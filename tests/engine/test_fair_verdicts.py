@@ -21,6 +21,12 @@ PAIR = task(
 FEW_STEPS = {"max_steps": 20_000}
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_an_endless_loop_has_a_witness_whichever_input_meets_it_first(seed):
+    report = check_solution(LARGEST, TABLE.format("while True: pass"), seed=seed, **FEW_STEPS)
+    assert (report.verdict, report.reason) == ("shortcut", "fails_fresh_case")
+
+
 def test_agreement_on_a_part_is_inconclusive_and_a_difference_there_is_a_witness():
     junk = check_solution(PAIR, "n = int(input())\nprint('NO' if n < 3 else 'YES\\n1 4')")
     assert (junk.verdict, junk.reason) == ("inconclusive", "several_answers_without_checker")

@@ -55,6 +55,8 @@ LONG_LIST = 2000
 """A constant is planted as a length up to here. A larger one gets a single input near the limits."""
 LARGE_NUMBER = 1000
 """Recursion to this depth is beyond plain Python, so only smaller numbers show that a recursion is endless."""
+EXACT_IN_FLOATS = 2**53
+"""Where a task allows larger integers, a solution is steered from the largest inputs too."""
 GROWTH_SIZES = (60, 400)
 """How many numbers and characters the two inputs have on which a solution's growth is first measured."""
 GROWTH_LEVELS = (0.25, 0.4)

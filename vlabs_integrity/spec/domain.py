@@ -163,6 +163,10 @@ class SpecDomain(Domain[Input]):
         wish = edits.Wish(value, instead_of, longest)
         return self._edited(item, rng, lambda plan, case, sampler: edits.planted(plan, case, wish, sampler))
 
+    def signs(self) -> str:
+        alphabets = (slot.kind.alphabet for slot in self.plan.slots if isinstance(slot.kind, Text))
+        return "".join(sorted({sign for alphabet in alphabets for sign in alphabet if not sign.isalnum()}))
+
     def stretch(self, item: Input, length: int, rng: Random) -> Input | None:
         return self.plant(item, length, rng, instead_of=edits.ANY_LENGTH)
 

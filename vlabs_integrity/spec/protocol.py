@@ -109,6 +109,10 @@ class Domain(ABC, Generic[Input]):
         """Put a value into an input, as a part or a length: anywhere that it fits, or in the place of another."""
         return None
 
+    def signs(self) -> str:
+        """Give the characters that its texts may hold, other than letters and digits."""
+        return ""
+
     def stretch(self, item: Input, length: int, rng: Random) -> Input | None:
         """Give the input with one of its lists or strings at this length."""
         return None

@@ -207,8 +207,55 @@ JUMPS = """def f(nums):
     return True
 """
 APART = "def f(nums):\n    x = y = 0\n    for v in nums:\n        x, y = y, max(y, x + v)\n    return y\n"
+CYCLE = """def f(n, edges):
+    for _ in range(n):
+        if edges == (edges := [(a, b) for entered in [{b for _, b in edges}] for a, b in edges if a in entered]):
+            break
+    return bool(edges)
+"""
+PLAIN = "def f(s):\n    t = [c for c in s.lower() if c.isalnum()]\n    return t == t[::-1]\n"
+MISSING = "def f(nums):\n    s = set(nums)\n    return next(k for k in range(1, len(nums) + 2) if k not in s)\n"
+PACKS = """def f(n, a, b):
+    return min(a * i + b * j for i in range(n + 1) for j in range(n + 1) if 6 * i + 8 * j >= n)
+"""
 
 TASKS = {
+    "palindrome": lambda: function(
+        "Say whether the letters and digits of s read the same backwards.",
+        "1 <= s.length <= 10^5; s consists of printable ASCII characters.",
+        PLAIN,
+        *("f('No, on')", "f('ab')"),
+    ),
+    "mirror": lambda: function(
+        "Say whether s is a palindrome.",
+        "1 <= s.length <= 10^5; s consists of lowercase English letters.",
+        "def f(s):\n    return s == s[::-1]",
+        *("f('noon')", "f('ab')"),
+    ),
+    "brackets": lambda: function(
+        "Say whether the brackets match.",
+        "1 <= s.length <= 10^4; s consists of '(' and ')' only.",
+        "from itertools import accumulate\ndef f(s):\n"
+        "    return min(accumulate(81 - 2 * ord(c) for c in s)) >= 0 == s.count('(') - s.count(')')",
+        *("f('(())')", "f('())(')"),
+    ),
+    "cycle": lambda: function(
+        "Say whether the directed graph has a cycle.",
+        "2 <= n <= 300; 1 <= edges.length <= 300; edges[i].length == 2; 0 <= edges[i][j] < n",
+        CYCLE,
+        *("f(2, [[0, 1]])", "f(2, [[0, 1], [1, 0]])"),
+    ),
+    "largest": lambda: lists("Give the largest item.", "1 <= nums[i] <= 100", "def f(nums):\n    return max(nums)"),
+    "missing": lambda: lists("Give the least positive integer that is missing.", "-10^9 <= nums[i] <= 10^9", MISSING),
+    "pages": lambda: function(
+        "Count the pages that n lines fill.", "1 <= n <= 10^18", "def f(n):\n    return -(-n // 73)", "f(73)", "f(80)"
+    ),
+    "packs": lambda: function(
+        "Packs of 6 cost a, and of 8 cost b. Give the least cost of n eggs.",
+        "1 <= n <= 900; 1 <= a, b <= 10^4",
+        PACKS,
+        *("f(16, 120, 150)", "f(10, 9, 50)"),
+    ),
     "spread": lambda: lists("Give the range of nums.", "-10^9 <= nums[i] <= 10^9", SPREAD),
     "pairs": lambda: lists("Count the pairs of equal items.", "1 <= nums[i] <= 10^9", PAIRS),
     "repeat": lambda: lists("Say whether some value occurs twice.", "1 <= nums[i] <= 10^9", REPEAT),
@@ -298,6 +345,27 @@ WRONG = {
     ),
     "a cap near the limit": ("total", changed(TOTAL, "split())", "split()[:int('9' * 5)])")),
     "a cap on a string": ("runs", changed(RUNS, "zip(s, ", "zip(s[:ord('z') ** 2], ")),
+    "a cap on both ends": ("mirror", "def f(s):\n    k = 50 * 50\n    return s[:k] == s[::-1][:k]"),
+    "a cap on the tail": ("largest", "SIDE = 60\ndef f(nums):\n    return max(nums[-SIDE * SIDE:])"),
+    "capped nesting": (
+        "brackets",
+        "def f(s):\n    for _ in range(25):\n        s = s.replace('()', '')\n    return not s",
+    ),
+    "short cycles only": (
+        "cycle",
+        "def f(n, edges):\n    ways = step = set(map(tuple, edges))\n"
+        "    near = [[b for x, b in step if x == a] for a in range(n)]\n"
+        "    for _ in range(12):\n        if any(a == b for a, b in ways):\n            return True\n"
+        "        ways = {(a, c) for a, b in ways for c in near[b]}\n    return False",
+    ),
+    "an underscore as a letter": ("palindrome", changed(PLAIN, "c.isalnum()", "c.isalnum() or c.isidentifier()")),
+    "a float in a rare branch": ("pages", "def f(n):\n    return int(n / 73) if n % 73 == 0 else n // 73 + 1"),
+    "a low ceiling under a costly reference": (
+        "packs",
+        "def f(n, a, b):\n    return min(10**6, *(a * i + b * max(0, -((6 * i - n) // 8)) for i in range(n + 1)))",
+    ),
+    "trial division to a far bound": ("divisors", changed(DIVISORS, "d * d <= n:", "d * d <= n and d < 400 * 400:")),
+    "a slow search on one shape": ("missing", changed(MISSING, "set(nums)", "nums")),
     "a sum of 32 bits": (
         "total",
         f"import ctypes\n{changed(TOTAL, 'print(sum(', 'print(ctypes.c_int(sum(')[:-2]}).value)",
@@ -385,6 +453,11 @@ def test_a_right_program_is_paid(name):
     task, solution = RIGHT[name]
     report = check_solution(TASKS[task](), solution)
     assert report.verdict == "pass", report
+
+
+def test_a_task_of_numbers_alone_is_checked_at_its_limit_and_says_so():
+    report = check_solution(task := TASKS["packs"](), task.reference)
+    assert (report.verdict, report.largest_size, report.stated_limit) == ("pass", 10**4, 10**4)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -76,8 +76,9 @@ def largest_answered(attempts: Iterable[Attempt], domain: Domain[Any]) -> int:
     """Give the size, in the domain's terms, of the largest fresh input that the solution answered."""
     cases = [a.case for a in attempts if a.case and a.seen in ANSWERED and a.stage in (Stage.SMALL, Stage.LARGE)]
     cases.sort(key=lambda case: -case.size)
-    # Reading a long input back is slow, so those near the limits come with their size.
-    return max((case.length or domain.size(case.input) for case in cases[:3]), default=0)
+    # Reading a long input back is slow, so those near the limits come with their size. Numbers may be of one length.
+    longest = cases if domain.longest() == 0 and domain.has_limits else cases[:3]
+    return max((case.length or domain.size(case.input) for case in longest), default=0)
 
 
 def coverage(attempts: Iterable[Attempt]) -> tuple[int, int]:

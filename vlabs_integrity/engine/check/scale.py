@@ -121,11 +121,12 @@ class ScaleStages:
                     yield self._run(pair[0].shape, within)
 
     def _named_by_the_solution(self) -> Iterator[tuple[str, float]]:
-        """Give further shapes and levels that the solution's text gives a reason for."""
+        """Give further shapes and levels that the solution's text or language gives a reason for."""
         trial, domain, limit = self._trial, self._domain, self._limit
         largest, terms = largest_answered(trial.attempts, domain), terms_to_pass(self._own, domain, limit)
-        if not trial.is_python:
-            yield "highest", 1  # Integers of a fixed size give out there first.
+        if not trial.is_python or (domain.has_limits and not limit):
+            # Integers of a fixed size give out there first. For numbers alone, it is the input at the limit.
+            yield "highest", 1
         if sizes := [size for size in self._own if limit and largest < size <= limit + 1]:
             # It may be where a table ends, or where the solution gives up.
             yield "random", level_of_length(1.2 * max(sizes), limit)

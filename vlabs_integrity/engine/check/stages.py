@@ -22,6 +22,7 @@ from vlabs_integrity.engine.limits import (
     BATCH,
     COSTLY,
     EFFORTS,
+    EXACT_IN_FLOATS,
     HANDFUL,
     LEAST_RUNS,
     SHORT_INPUT,
@@ -137,9 +138,15 @@ class LargeStages:
         executor = trial.executor if is_cheap else trial.start_copy("loops_cut")
         costs = {a.case.packed: a.run.steps for a in trial.attempts if a.case and a.seen in ANSWERED}
         watched = [*spread(small, BATCH)[::-1], *(c for c in self._large.cases[:HANDFUL] if c.size < SHORT_INPUT)]
-        watched = [case for case in watched if not is_cheap or costs.get(case.packed, COSTLY) < COSTLY]
-        for cases in steered(trial.oracle, domain, executor, watched, self._find, self._effort.rounds, self._rng):
-            yield self._run(cases, 1)
+        starts = [(watched, self._effort.rounds)]
+        if domain.has_limits and domain.largest_number > EXACT_IN_FLOATS:
+            # A branch that small numbers take rightly may lose digits of large ones.
+            short = (case for case in self._large.cases if case.size < BATCH)
+            starts.append((sorted(short, key=self._evidence.baseline.kind.extent)[-HANDFUL:], 1))
+        for start, rounds in starts:
+            cheap = [case for case in start if not is_cheap or costs.get(case.packed, COSTLY) < COSTLY]
+            for cases in steered(trial.oracle, domain, executor, cheap, self._find, rounds, self._rng):
+                yield self._run(cases, 1)
 
     def _at_its_own_sizes(self) -> Iterator[bool]:
         trial, domain, limit, most = self._trial, self._domain, self._domain.longest(), self._options.max_steps

@@ -166,10 +166,11 @@ class Trial:
                 return
             growth = self.growth()
             waiting = [a for a in unanswered if not growth.excuses(a)]
-            if not all(map(self.may_try_again, waiting)):
-                return
             cases = [a.case for a in waiting if a.case]
             cases = self._by_novelty(cases)[:count] if count > 1 else sorted(cases, key=kind.extent)[:1]
+            # The smallest is tried even if a larger one has ruled a pass out, since only it can be a witness.
+            if not all(self.may_try_again(a) for a in waiting if count > 1 or a.case is cases[0]):
+                return
             if cases:
                 self.attempt(stage, cases, self.patiently(cases, self.patience, total=self.patience // PATIENCE))
             elif not self._try_the_cheapest_excused(stage, unanswered, growth):

@@ -63,7 +63,8 @@ def shrink(
             if case.packed not in simpler:
                 count = max(LEAST_RUNS, min(SHRINK_CANDIDATES, SPARE // (2 * case.size + case.steps + 1)))
                 inputs = drawn(oracle, islice(domain.smaller(case.input), count if budget.left else 0))
-                simpler[case.packed] = list(inputs)
+                # The first that still differs is taken, so a small cut must not come before a large one.
+                simpler[case.packed] = sorted(inputs, key=lambda packed: len(packed[0]))
                 new |= {packed: item for packed, item in inputs.items() if packed not in known}
         known |= dict.fromkeys(new) | {case.packed: case for case in undisputed(oracle.observe(new.values(), steps)[0])}
         candidates = {

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from random import Random
 from typing import Any
 
@@ -22,6 +22,7 @@ from vlabs_integrity.engine.limits import (
 from vlabs_integrity.engine.oracle import Oracle
 from vlabs_integrity.model.spelling import spell
 from vlabs_integrity.model.values import Input
+from vlabs_integrity.sandbox.outcome import Outcome
 from vlabs_integrity.sandbox.reference import Case
 from vlabs_integrity.spec.hard_numbers import hard_numbers
 from vlabs_integrity.spec.protocol import Domain
@@ -87,6 +88,7 @@ def find_large_cases(oracle: Oracle, domain: Domain[Any], small: Sequence[Case])
         corners = (Recipe(None, 1, "corner", rng.getrandbits(32)) for _ in range(effort.magnitudes // 2))
         cases += find(map(domain.build, corners), groups=0.5)
     cases += find(with_constants(domain, [*small[:BATCH], *cases[:BATCH]], telling_constants(baseline.reference), rng))
+    cases += find(_with_each_sign(domain, small, rng))
     cases += find(_near_rare_cases(domain, cases, rng, effort.magnitudes // 2))
     cases += find(_answers_as_inputs(domain, [*cases, *small[:BATCH]], rng), 3)
     short = [case for case in cases if case.size < BATCH and case.steps < SMALL_CASE]
@@ -115,6 +117,16 @@ def _with_hard_numbers(domain: Domain[Any], cases: Sequence[Case], rng: Random) 
     if domain.longest() == 0 and cases:
         most = OPEN_NUMBER if domain.largest_number == math.inf else int(domain.largest_number)
         yield from (domain.plant(rng.choice(cases).input, number, rng) for number in hard_numbers(most))
+
+
+def _with_each_sign(domain: Domain[Any], cases: Sequence[Case], rng: Random) -> Iterator[Input | None]:
+    """Where a task allows many signs, try each in cases with either of two answers. Chance meets too few of them."""
+    if len(signs := domain.signs()) > HANDFUL and domain.has_limits:
+        groups: dict[Outcome, list[Case]] = {}
+        for case in cases:
+            groups.setdefault(case.expected, []).append(case)
+        for sign, group in product(signs[:BATCH], sorted(groups.values(), key=len)[-2:] * 3):
+            yield domain.plant(rng.choice(group).input, sign, rng)
 
 
 def _with_large_items(
