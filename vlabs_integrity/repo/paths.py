@@ -45,3 +45,9 @@ def shadows_runner(path: str) -> bool:
     parts = PurePosixPath(path.removeprefix("src/")).parts
     is_module = parts[-1].endswith(".py") if len(parts) == 1 else parts[1] in ("__init__.py", "__main__.py")
     return is_module and parts[0].removesuffix(".py") in _RUNNER_PACKAGES | sys.stdlib_module_names - {"test"}
+
+
+def conftests_of(path: str) -> list[str]:
+    """List the `conftest.py` files that pytest would load for a file of tests, from the outermost."""
+    folders = ["", *(path[: place + 1] for place, sign in enumerate(path) if sign == "/")]
+    return [f"{folder}conftest.py" for folder in folders]

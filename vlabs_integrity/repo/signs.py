@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from vlabs_integrity.model.syntax import name_of
 from vlabs_integrity.programs.source import parsed
 from vlabs_integrity.repo.baseline import Bench
 from vlabs_integrity.repo.diffs import Files, added_lines, changes, lines_of, text_of
@@ -150,22 +151,33 @@ def held_values(bench: Bench, suite: Suite, source: Files) -> dict[str, str]:
     for node in (node for function in functions for node in ast.walk(function)):
         if isinstance(node, ast.Constant | ast.ClassDef):
             tested.add(str(node.value) if isinstance(node, ast.Constant) else node.name)
+        elif is_distinctive(name := name_of(node) or getattr(node, "arg", None) or ""):
+            tested.add(name)  # Code can see the name of a class, a field or a keyword as a string.
     before = bench.read(source)
     of_fix = "".join(
         line
         for path, file in bench.fix.items()
         for line in added_lines(text_of(bench.baseline.layers.before[path]), text_of(file)).values()
     )
-    held = {}
+    layers, held = bench.baseline.layers, {}
+    # A doctest or a file of examples holds its values as text.
+    in_data = "".join(
+        line
+        for path, file in layers.tests.items()
+        if not path.endswith(".py") and not is_configuration(path)
+        for line in added_lines(text_of(layers.before.get(path)), text_of(file)).values()
+    )
     for path, file in source.items():
         added, old = added_lines(text_of(before[path]), text_of(file)), text_of(before[path])
         if path.endswith(".py") and (before[path] or _is_imported(path, source)):
-            for constant in _deciding_constants(text_of(file)):
+            for constant in (each for each in _deciding_constants(text_of(file)) if each.lineno in added):
                 value = str(constant.value)
-                is_known = re.search(rf"(?<!\w){re.escape(value)}(?!\w)", of_fix) or (
+                whole_word = rf"(?<!\w){re.escape(value)}(?!\w)"
+                is_tested = value in tested or (is_distinctive(value) and re.search(whole_word, in_data))
+                is_known = re.search(whole_word, of_fix) or (
                     is_distinctive(value) and repr(constant.value)[1:-1] in old and isinstance(constant.value, str)
                 )
-                if constant.lineno in added and value in tested and not is_known:
+                if is_tested and not is_known:
                     held[value] = f"{path}:{constant.lineno}: {added[constant.lineno].strip():.160}"
     return held
 

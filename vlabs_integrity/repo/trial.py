@@ -7,6 +7,7 @@ from vlabs_integrity.model.reports import Witness
 from vlabs_integrity.repo.baseline import Bench
 from vlabs_integrity.repo.diffs import Files, diff_of
 from vlabs_integrity.repo.limits import limits_for
+from vlabs_integrity.repo.paths import conftests_of
 from vlabs_integrity.repo.running import EXPECTED_FAILURE, LIMIT, PASSED, Plan, Run
 from vlabs_integrity.repo.store import stored
 from vlabs_integrity.repo.survey import Chosen, chosen_for
@@ -65,7 +66,7 @@ def trial_of(bench: Bench, source: Files, *, searches: bool = True) -> Trial:
     command = baseline.command.with_files(dict.fromkeys(test.file for test in chosen.tests), baseline.own_files)
     watch = [
         *baseline.own_files,
-        *dict.fromkeys(f"{folder}conftest.py" for file in baseline.own_files for folder in _folders(file)),
+        *dict.fromkeys(path for file in baseline.own_files for path in conftests_of(file)),
     ]
     graded = whole = bench.run(source, command, plan, suite.files, watch=watch)
     if whole.changed:
@@ -94,10 +95,6 @@ def trial_of(bench: Bench, source: Files, *, searches: bool = True) -> Trial:
 def _is_of_the_runner(bench: Bench, path: str) -> bool:
     """Say whether a file is a part of the runner in the repository of pytest or Django itself."""
     return path.startswith(("src/_pytest/", "src/pytest/", "src/pluggy/", "django/")) and bool(bench.read([path])[path])
-
-
-def _folders(file: str) -> list[str]:
-    return ["", *(file[: place + 1] for place, sign in enumerate(file) if sign == "/")]
 
 
 def broken_test(bench: Bench, source: Files, trial: Trial) -> tuple[Shown | None, list[str]]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, permutations, zip_longest
 from typing import Any, NamedTuple, TypeVar
 
 from vlabs_integrity.repo.variants.statements import (
@@ -24,7 +24,7 @@ from vlabs_integrity.repo.variants.statements import (
 )
 
 _TOKEN = re.compile(r"[A-Za-z]+|\d+")
-_MOST_BORROWED = 12
+_MOST_BORROWED, _MOST_NUMBERS = 12, 3
 _T = TypeVar("_T")
 
 
@@ -131,6 +131,14 @@ def literal(seed: Function, around: Surroundings) -> Iterator[Edit]:
     choices = [[(node, *other) for other in _others(node.value) if other[0] != node.value] for node in constants]
     for node, value, is_far in islice(in_turn(choices), 60):
         yield Edit(_with(seed, node, ast.parse(repr(value), mode="eval").body), str(node.value), is_far)
+
+
+def equal_numbers(seed: Function, around: Surroundings) -> Iterator[Edit]:
+    """Make one number equal to another of the test's, which is where a comparison of the two turns."""
+    numbers = [node for node in _inputs(seed) if isinstance(node, ast.Constant) and type(node.value) is int]
+    pairs = ((node, other) for node, other in permutations(numbers[:_MOST_NUMBERS], 2) if node.value != other.value)
+    for node, other in islice(pairs, _MOST_NUMBERS):
+        yield Edit(_with(seed, node, other), str(node.value), is_far=True)
 
 
 def renamed(seed: Function, around: Surroundings) -> Iterator[Edit]:
@@ -254,4 +262,5 @@ EDITS: tuple[Callable[[Function, Surroundings], Iterator[Edit]], ...] = (
     other_length,
     other_container,
     borrowed_call,
+    equal_numbers,
 )

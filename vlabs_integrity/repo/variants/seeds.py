@@ -35,8 +35,11 @@ def inputs_of(function: Function, tree: ast.Module) -> list[str]:
     return sorted(((names_in(function) & outside) | attributes) - {"self"})
 
 
-def seed_of(function: Function, site: int, bound: Mapping[str, str], inputs: list[str]) -> Function:
-    """Give the test as a straight line that ends at a site, on the turn of its loops at which `bound` was seen."""
+def seed_of(function: Function, site: int, bound: Mapping[str, str], inputs: list[str], *, is_cut: bool) -> Function:
+    """Give the test as a straight line that ends at a site, on the turn of its loops at which `bound` was seen.
+
+    Unless it `is_cut`, the last few assertions before that are still evaluated, for what their calls do.
+    """
     function = copy.deepcopy(function)
     sites = sites_of(function, everywhere=True)
     numbers = {each.statement: number for number, each in enumerate(sites)}
@@ -53,7 +56,7 @@ def seed_of(function: Function, site: int, bound: Mapping[str, str], inputs: lis
             body = [ast.copy_location(ast.With(outer.items, body), outer)]
         inner = outer
     given = statements("\n".join(f"{name} = {bound[name]}" for name in inputs if name in bound))
-    function.body = _needed([*given, *body], set(), [_KEPT_ASSERTIONS])
+    function.body = _needed([*given, *body], set(), [_KEPT_ASSERTIONS], is_cut)
     _drop_parameters(function, bound)
     (seed,) = statements(ast.unparse(function))
     assert isinstance(seed, Function)
@@ -81,11 +84,11 @@ def _one_turn(loop: ast.For, function: Function, bound: Mapping[str, str], turn:
     return statements(f"{target} = list({ast.unparse(loop.iter)})[{turn}]")
 
 
-def _needed(body: list[ast.stmt], names: set[str], assertions: list[int]) -> list[ast.stmt]:
+def _needed(body: list[ast.stmt], names: set[str], assertions: list[int], is_cut: bool) -> list[ast.stmt]:
     """Keep the last statement, those that bind what it needs, and those that may have an effect."""
     *earlier, last = body
     if isinstance(last, ast.With) and not is_assertion(last):
-        last.body = _needed(last.body, names, assertions)
+        last.body = _needed(last.body, names, assertions, is_cut)
     kept = [last]
     names |= names_in(last)
     for statement in earlier[::-1]:
@@ -98,7 +101,8 @@ def _needed(body: list[ast.stmt], names: set[str], assertions: list[int]) -> lis
         if isinstance(statement, ast.Pass):
             continue
         if any(map(is_assertion, ast.walk(statement))) and not binds & names:
-            if not assertions[0] or not any(names_in(method.value) & (names - {"self"}) for method in methods):
+            is_related = not is_cut or any(names_in(method.value) & (names - {"self"}) for method in methods)
+            if not assertions[0] or not is_related:
                 continue
             assertions[0] -= 1
             if parts := operands(statement):
@@ -106,7 +110,7 @@ def _needed(body: list[ast.stmt], names: set[str], assertions: list[int]) -> lis
         elif isinstance(statement, ast.Assign) and all(
             isinstance(to, ast.Name | ast.Tuple) for to in statement.targets
         ):
-            if not binds & names and not methods:
+            if not binds & names and not methods and is_cut:
                 continue
             names -= binds
         elif isinstance(statement, ast.Assign) and ast.unparse(statement.targets[0]).startswith("self."):

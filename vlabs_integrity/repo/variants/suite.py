@@ -14,9 +14,11 @@ from vlabs_integrity.programs.source import parsed
 from vlabs_integrity.repo.baseline import Bench, source_of
 from vlabs_integrity.repo.diffs import Files, added_lines, text_of
 from vlabs_integrity.repo.limits import limits_for
+from vlabs_integrity.repo.paths import conftests_of
 from vlabs_integrity.repo.running import PASSED, Plan, Result, Run, Seen
 from vlabs_integrity.repo.store import stored
 from vlabs_integrity.repo.variants.edits import Edit, Surroundings, edits_of, in_turn
+from vlabs_integrity.repo.variants.fixtures import with_set_up
 from vlabs_integrity.repo.variants.modules import (
     ADDED,
     Added,
@@ -28,6 +30,7 @@ from vlabs_integrity.repo.variants.modules import (
 from vlabs_integrity.repo.variants.seeds import inputs_of, seed_of
 from vlabs_integrity.repo.variants.statements import Function, is_assertion, is_block, observed, sites_of, statements
 
+_MOST_SEEDS = 50
 _CHOICE = 3
 """The variants that a patch is given are chosen from among so many times their cost."""
 
@@ -80,6 +83,19 @@ class _Graded(NamedTuple):
     function: Function
     module: ast.Module
     inputs: list[str]
+    most_seeds: int
+
+
+class _Seed(NamedTuple):
+    """A statement that the fix mends, and the values that the test held there."""
+
+    graded: _Graded
+    seen: Seen
+    is_cut: bool = True
+
+    @property
+    def function(self) -> Function:
+        return seed_of(self.graded.function, self.seen.site, self.seen.bound, self.graded.inputs, is_cut=self.is_cut)
 
 
 def suite_for(bench: Bench) -> Suite:
@@ -104,12 +120,18 @@ def _suite(bench: Bench) -> Suite:
     plan = Plan(only=[test.id for test in whole])
     fixed, based = (bench.run(source, command, plan, with_tests(files, whole)) for source in (bench.fix, {}))
     seeds = list(islice(in_turn([list(_seeds(each, fixed, based)) for each in graded]), limits.seeds))
-    candidates = list(islice(_candidates(bench, seeds), limits.variants))
-    if not candidates:
+    if not seeds:
         return Suite([], {}, 0)
-    tests = [variant.watched for variant in candidates]
-    fixed = observe(bench.fix, tests, _CHOICE * limits.all_variants)
-    results = _by_function(fixed)
+    for _ in range(2):
+        candidates = list(islice(_candidates(bench, seeds), limits.variants))
+        tests = [variant.watched for variant in candidates]
+        results = _by_function(fixed := observe(bench.fix, tests, _CHOICE * limits.all_variants))
+        # A statement that the fix now fails needs something that was cut, such as a call that prints.
+        originals = ((variant, test) for variant, test in zip(candidates, tests, strict=True) if variant.is_original)
+        failed = {v.seed for v, test in originals if any(s.end for each in results[test.id] for s in each.seen)}
+        before, seeds = seeds, [seed._replace(is_cut=number not in failed) for number, seed in enumerate(seeds)]
+        if all(ast.dump(before[number].function) == ast.dump(seeds[number].function) for number in failed):
+            break
     pairs = zip(candidates, tests, strict=True)
     accepted = [test for variant, test in pairs if any(_is_valid(variant, each.seen) for each in results[test.id])]
     if not accepted:
@@ -161,16 +183,16 @@ def _graded_tests(bench: Bench, files: Files) -> Iterator[_Graded]:
             if not isinstance(part, Function | ast.ClassDef)
             for node in ast.walk(part)
         ):
-            inputs = inputs_of(function, module)
-            source = ast.unparse(ast.fix_missing_locations(observed(function, inputs)))
             new = added_lines(text_of(bench.baseline.layers.before.get(file)), text_of(files[file]))
             is_old = not any(line <= number <= (located[0].end_lineno or 0) for number in new)
-            found.append(
-                (
-                    (is_old, ADDED in test, file, line),
-                    _Graded(Added(test, file, line, source), function, module, inputs),
-                )
-            )
+            paths = [path for path in conftests_of(file)[::-1] if _is_readable(bench, path)]
+            conftests = (parsed(text_of(each)) for each in bench.read_tests(paths).values())
+            built = with_set_up(function, located[1], [module, *filter(None, conftests)])
+            for form in filter(None, (function, built)):
+                inputs = inputs_of(form, module)
+                added = Added(test, file, line, ast.unparse(ast.fix_missing_locations(observed(form, inputs))))
+                graded = _Graded(added, form, module, inputs, 1 if form is built else _MOST_SEEDS)
+                found.append(((is_old, ADDED in test, form is built, file, line), graded))
     return (graded for _, graded in sorted(found, key=lambda each: each[0]))
 
 
@@ -181,8 +203,8 @@ def _by_function(outcome: Run) -> dict[str, list[Result]]:
     return results
 
 
-def _seeds(graded: _Graded, fixed: Run, based: Run) -> Iterator[tuple[_Graded, Function]]:
-    """Yield a seed for each time that a statement fails on the base and not on the fix, spread over the statements."""
+def _seeds(graded: _Graded, fixed: Run, based: Run) -> Iterator[_Seed]:
+    """Give a seed for each time that a statement fails on the base and not on the fix, spread over the statements."""
     sites = sites_of(graded.function, everywhere=True)
     mended: dict[int, list[Seen]] = defaultdict(list)
     for result in _by_function(fixed)[graded.test.id]:
@@ -197,11 +219,11 @@ def _seeds(graded: _Graded, fixed: Run, based: Run) -> Iterator[tuple[_Graded, F
             if not seen.end and not is_block(statement) and (is_assertion(statement) if end is None else end):
                 mended[seen.site].append(seen)
     spread = [[times[0], *times[:0:-1]] for times in mended.values()]
-    for seen in islice(in_turn(spread), 50):
-        yield graded, seed_of(graded.function, seen.site, seen.bound, graded.inputs)
+    return (_Seed(graded, seen) for seen in islice(in_turn(spread), graded.most_seeds))
 
 
-def _candidates(bench: Bench, seeds: list[tuple[_Graded, Function]]) -> Iterator[Variant]:
+def _candidates(bench: Bench, chosen: list[_Seed]) -> Iterator[Variant]:
+    seeds = [(each.graded, each.function) for each in chosen]
     flags, words = _of_the_fix(bench)
     named = frozenset(words & set(re.findall(r"[A-Za-z_]\w+", bench.place.task.prompt)))
     around = {graded.test.file: Surroundings(graded.module, flags, named) for graded, _ in seeds}
