@@ -35,18 +35,15 @@ def draft_command(tasks: str, out: Path, solutions: str | None, retries: int, **
     from vlabs_integrity.drafts.endpoint import Endpoint
     from vlabs_integrity.drafts.file import DraftFile
     from vlabs_integrity.drafts.run import Drafting, right_solutions
+    from vlabs_integrity.formats.output import require_apart_from_output
     from vlabs_integrity.formats.solutions import load_solutions, solutions_source
-    from vlabs_integrity.model.errors import InputError
     from vlabs_integrity.reports.text import one_line, quantity
     from vlabs_integrity.sandbox.client import require_hidden_files
 
     endpoint = Endpoint(given["base_url"], given["model"], given["api_key_var"])
     source, options = source_of(tasks, given), flags.options_of(given)
     known = None if solutions is None else solutions_source(solutions)
-    if out.exists() and any(
-        map(out.samefile, (*source.files, *source.reference_files, *(known.files if known else ())))
-    ):
-        raise InputError(f"{out} is an input of this command. Give another --out.")
+    require_apart_from_output((*source.files, *source.reference_files, *(known.files if known else ())), out)
     require_hidden_files(options)
     drafting = Drafting(
         endpoint=endpoint, file=DraftFile(out), options=options, retries=retries, workers=given["workers"]

@@ -25,11 +25,11 @@ def spec_command(tasks: str, out: Path | None, limit: int | None, **given: Any) 
     TASKS is a file, a folder or a Hugging Face data set id. Correct the lines, and give the file to --overrides.
     """
     from vlabs_integrity.engine.describe import spec_row
-    from vlabs_integrity.model.errors import InputError
+    from vlabs_integrity.formats.output import require_apart_from_output
 
     source, options = source_of(tasks, given), flags.options_of(given)
-    if out and out.exists() and any(out.samefile(file) for file in (*source.files, *source.reference_files)):
-        raise InputError(f"{out} is an input of this command. Give another --out.")
+    if out:
+        require_apart_from_output((*source.files, *source.reference_files), out)
     count = lacking = unread = 0
     with click.open_file(str(out or "-"), "w", encoding="utf-8") as file:
         for task in islice(source, limit):

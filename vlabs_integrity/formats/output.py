@@ -48,9 +48,17 @@ def write_rows(path: str | os.PathLike[str], rows: Iterable[Mapping[str, Any] | 
     return count
 
 
+def is_one_of(path: Path, others: Iterable[Path]) -> bool:
+    """Return whether a file is, or once written will be, one of the others under any name."""
+    return any(
+        path.samefile(other) if path.exists() and other.exists() else path.resolve() == other.resolve()
+        for other in others
+    )
+
+
 def require_apart_from_output(inputs: Iterable[Path], path: Path) -> None:
     """Raise InputError if writing to the path would replace one of the inputs."""
-    if path.exists() and any(map(path.samefile, inputs)):
+    if is_one_of(path, inputs):
         raise InputError(f"{path} is an input, which is never overwritten. Choose another name.")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from vlabs_integrity.formats.output import is_one_of
 from vlabs_integrity.model.errors import InputError
 from vlabs_integrity.model.version import RUN_SETTINGS
 from vlabs_integrity.runs.folder import CONTEXT, PAGE, RESULTS, SUMMARY
@@ -10,9 +11,9 @@ from vlabs_integrity.runs.folder import CONTEXT, PAGE, RESULTS, SUMMARY
 
 def require_apart(inputs: Iterable[Path], folder: Path) -> None:
     """Raise InputError if one of the inputs is, under any name, a file that a run in this folder replaces."""
-    written = [folder / name for name in (RESULTS, CONTEXT, SUMMARY, PAGE, RUN_SETTINGS) if (folder / name).exists()]
+    written = [folder / name for name in (RESULTS, CONTEXT, SUMMARY, PAGE, RUN_SETTINGS)]
     for path in inputs:
-        if any(map(path.samefile, written)):
+        if is_one_of(path, written):
             raise InputError(f"{path} is an input, and a run in {folder} would overwrite it. Give another --out.")
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from vlabs_integrity.formats.output import is_one_of
 from vlabs_integrity.model.errors import InputError
 from vlabs_integrity.runs.files import replacing
 
@@ -38,7 +39,7 @@ def open_ledger(path: Path | None, others: Iterable[Path]) -> Iterator[Ledger]:
     if path is None:
         yield Ledger()
         return
-    if any(path.resolve() == other.resolve() for other in others):
+    if is_one_of(path, others):
         raise InputError(f"{path} is an input or the output, which the log would overwrite. Give another --log.")
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a regular file. Give --log a name such as rows.log.")
