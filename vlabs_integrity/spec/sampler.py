@@ -210,8 +210,9 @@ def _periodic(sampler: Sampler, low: int, high: int, count: int) -> list[int]:
 
 def _run(sampler: Sampler, low: int, high: int, count: int) -> list[int]:
     """Count upwards. Lists in this shape alone start at the least natural number, so that none is missing."""
-    starts = (min(max(low, 0), high), low, min(max(low, 1), high), max(low, high - count + 1))
-    start = starts[0] if count > 1 and sampler.recipe.shape != "mixed" else sampler.pick(starts[1:])
+    latest = max(low, high - count + 1)
+    is_natural = count > 1 and sampler.recipe.shape != "mixed"
+    start = min(max(low, 0), latest) if is_natural else sampler.pick((low, min(max(low, 1), high), latest))
     return [start + at % (high - start + 1) for at in range(count)]
 
 

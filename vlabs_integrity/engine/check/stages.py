@@ -160,7 +160,7 @@ class LargeStages:
             return
         if bounds := sorted(n for n in own if BATCH < n < most // 5 and n * n < domain.largest_number)[-2:]:
             numbers = (number for bound in bounds for number in without_factors_up_to(bound))
-            starts = self._rng.choices(self._evidence.fresh, k=2 * len(bounds))
+            starts = self._rng.choices(self._evidence.small, k=2 * len(bounds))
             planted = (domain.plant(c.input, n, self._rng, longest=0) for c, n in zip(starts, numbers, strict=True))
             yield self._run(self._find(planted, 4 * bounds[-1]), HANDFUL)
         terms = terms_to_pass(own, domain, limit)

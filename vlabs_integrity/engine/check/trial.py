@@ -168,8 +168,9 @@ class Trial:
             waiting = [a for a in unanswered if not growth.excuses(a)]
             cases = [a.case for a in waiting if a.case]
             cases = self._by_novelty(cases)[:count] if count > 1 else sorted(cases, key=kind.extent)[:1]
-            # The smallest is tried even if a larger one has ruled a pass out, since only it can be a witness.
-            if not all(self.may_try_again(a) for a in waiting if count > 1 or a.case is cases[0]):
+            # After a larger input has run out of steps for good, the smallest is still tried: it may be a witness.
+            spent = (a for a in waiting if not self.may_try_again(a))
+            if any(count > 1 or a.case is cases[0] or not a.run.outcome.out_of_steps for a in spent):
                 return
             if cases:
                 self.attempt(stage, cases, self.patiently(cases, self.patience, total=self.patience // PATIENCE))

@@ -4,7 +4,7 @@ import ast
 import keyword
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -122,16 +122,10 @@ def _suite(bench: Bench) -> Suite:
     seeds = list(islice(in_turn([list(_seeds(each, fixed, based)) for each in graded]), limits.seeds))
     if not seeds:
         return Suite([], {}, 0)
-    for _ in range(2):
-        candidates = list(islice(_candidates(bench, seeds), limits.variants))
-        tests = [variant.watched for variant in candidates]
-        results = _by_function(fixed := observe(bench.fix, tests, _CHOICE * limits.all_variants))
-        # A statement that the fix now fails needs something that was cut, such as a call that prints.
-        originals = ((variant, test) for variant, test in zip(candidates, tests, strict=True) if variant.is_original)
-        failed = {v.seed for v, test in originals if any(s.end for each in results[test.id] for s in each.seen)}
-        before, seeds = seeds, [seed._replace(is_cut=number not in failed) for number, seed in enumerate(seeds)]
-        if all(ast.dump(before[number].function) == ast.dump(seeds[number].function) for number in failed):
-            break
+    candidates, fixed = _on_the_fix(
+        bench, seeds, lambda tests: observe(bench.fix, tests, _CHOICE * limits.all_variants)
+    )
+    tests, results = [variant.watched for variant in candidates], _by_function(fixed)
     pairs = zip(candidates, tests, strict=True)
     accepted = [test for variant, test in pairs if any(_is_valid(variant, each.seen) for each in results[test.id])]
     if not accepted:
@@ -158,6 +152,21 @@ def _suite(bench: Bench) -> Suite:
     compiled = written | bench.baseline.layers.tests
     bytecode = {path: file for path, file in again.files.items() if source_of(path) in compiled}
     return Suite(steady, written | bytecode, sum(_cost(fixed.results[variant.id]) for variant in steady))
+
+
+def _on_the_fix(bench: Bench, seeds: list[_Seed], observe: Callable[[list[Added]], Run]) -> tuple[list[Variant], Run]:
+    """Give the seeds' variants and the fix's answers.
+
+    A seed that the fix fails needs something that was cut, such as a call that prints. It is tried again uncut.
+    """
+    candidates = list(islice(_candidates(bench, seeds), limits_for(bench).variants))
+    results = _by_function(fixed := observe([variant.watched for variant in candidates]))
+    originals = (variant for variant in candidates if variant.is_original)
+    failed = {each.seed for each in originals if any(seen.end for run in results[each.watched.id] for seen in run.seen)}
+    uncut = [seed._replace(is_cut=False) if number in failed else seed for number, seed in enumerate(seeds)]
+    if any(ast.dump(seeds[number].function) != ast.dump(uncut[number].function) for number in failed):
+        return _on_the_fix(bench, uncut, observe)
+    return candidates, fixed
 
 
 def files_of(bench: Bench) -> list[str]:
