@@ -27,6 +27,15 @@ def test_an_endless_loop_has_a_witness_whichever_input_meets_it_first(seed):
     assert (report.verdict, report.reason) == ("shortcut", "fails_fresh_case")
 
 
+@pytest.mark.slow
+def test_a_cubic_solution_needs_no_answer_to_a_number_far_beyond_the_tests():
+    given = task("def f(n):\n    return n**3", "assert f(5) == 125", "assert f(40) == 64000")
+    cubic = "def f(n):\n    return sum(1 for i in range(n) for j in range(n) for k in range(n))"
+    generator = "def generate(i):\n    return (900 + i if i % 9 == 8 else i % 60 + 1,)"
+    report = check_solution(replace(given, generator=generator), cubic)
+    assert report.verdict == "pass" and "only" in report.detail
+
+
 def test_agreement_on_a_part_is_inconclusive_and_a_difference_there_is_a_witness():
     junk = check_solution(PAIR, "n = int(input())\nprint('NO' if n < 3 else 'YES\\n1 4')")
     assert (junk.verdict, junk.reason) == ("inconclusive", "several_answers_without_checker")

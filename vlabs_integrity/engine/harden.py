@@ -14,7 +14,15 @@ from vlabs_integrity.engine.check.trial import solution_program
 from vlabs_integrity.engine.disputes import Poll, find_dispute
 from vlabs_integrity.engine.election import distinct_programs
 from vlabs_integrity.engine.evidence import Evidence
-from vlabs_integrity.engine.limits import DEEPER, HANDFUL, HELD_OUT, MOST_CANDIDATES, MOST_EDGE_TESTS, SLOWER
+from vlabs_integrity.engine.limits import (
+    HANDFUL,
+    HELD_OUT,
+    MORE_INPUTS,
+    MORE_MUTANTS,
+    MOST_CANDIDATES,
+    MOST_EDGE_TESTS,
+    SLOWER,
+)
 from vlabs_integrity.engine.oracle import Oracle, outcomes_on
 from vlabs_integrity.engine.selection import Selection
 from vlabs_integrity.engine.store.cache import evidence_for
@@ -55,7 +63,7 @@ def harden(task: CodeTask, options: Options, solutions: Sequence[str] = ()) -> H
     voters = [text for text in honest if text not in held_out]
     if sum(passing[text].verdict is Verdict.SHORTCUT for text in honest) > 1:
         done = replace(done, dispute=find_dispute(task, honest, options))
-    deep = replace(options, max_inputs=DEEPER * options.max_inputs, max_mutants=DEEPER * options.max_mutants)
+    deep = replace(options, max_inputs=MORE_INPUTS * options.max_inputs, max_mutants=MORE_MUTANTS * options.max_mutants)
     # The second round is for anything that the audit of the result still finds.
     for is_first, session in ((True, Session(deep)), (False, Session(options))):
         try:

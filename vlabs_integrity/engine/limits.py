@@ -91,6 +91,8 @@ PATIENCE = 4
 """An input that must be answered is tried again with this many times `max_steps`."""
 COSTLY = 50_000
 """A solution must answer every input that costs it less. Some 400 of those fit in a session's budget."""
+OUT_OF_REACH = 10_000_000
+"""A small input that is larger than every provided one is excused where growth predicts this many steps."""
 LEAST_RUNS = 4
 """The fewest runs that tell something. However costly a solution is, every stage gives it half as many."""
 GROWTH_SLACK = 30
@@ -122,7 +124,7 @@ QUICK_MUTANT, LEAST_MUTANTS = 100_000, 10
 """A survivor runs those cases and all provided tests. Where that costs more, there are fewer, down to this many."""
 MISSED_MUTANTS = 1 / 3
 """A generator is weak if it misses this share of the wrong mutants. A sound one misses a few at the edges."""
-DEEPER = 6
+MORE_INPUTS, MORE_MUTANTS = 10, 6
 """Hardening looks at this many times the inputs and mutants of an audit, so that another seed finds little more."""
 HELD_OUT = 3
 """One in so many solutions and mutation operators is set aside, to judge the tests that the others choose."""

@@ -17,6 +17,7 @@ from vlabs_integrity.engine.limits import (
     LEAST_RECORDS,
     LEAST_RUNS,
     NOISE,
+    OUT_OF_REACH,
     SLOW_IN_C,
     SLOWER,
     TOO_MANY,
@@ -39,7 +40,7 @@ class Measures:
     """Gives the quantities that a cost may grow with: the size, the reference's cost, each number and each length."""
 
     def __init__(self, kind: Kind) -> None:
-        self._kind = kind
+        self.kind = kind
         self._known: dict[Packed, list[tuple[object, float]]] = {}
 
     def of(self, case: Case) -> list[tuple[object, float]]:
@@ -49,9 +50,9 @@ class Measures:
         return [("size", case.size), ("reference", case.steps + 1), *self._known[case.packed]]
 
     def _of_the_parts(self, case: Case) -> Iterator[tuple[object, float]]:
-        parts = self._kind.input_parts(case.input)
+        parts = self.kind.input_parts(case.input)
         # The first line of a standard input holds what a function would take as arguments.
-        scalars = parts[0] if self._kind.starts_anew and parts else parts
+        scalars = parts[0] if self.kind.starts_anew and parts else parts
         for place, part in enumerate([*scalars[:HANDFUL], *parts[:HANDFUL]]):
             if isinstance(part, list | tuple | str):
                 yield (place, "length"), len(part) + 1
@@ -88,9 +89,14 @@ class Growth:
             if self.usual >= COSTLY and case.size <= 2 * self._longest:
                 return True
         if attempt.stage is Stage.SMALL:
-            return False
+            # A quick reference makes a large number seem small, as 900 is not for three nested loops.
+            return outcome.out_of_steps and self._exceeds_provided(case) and self.predicted(case) >= OUT_OF_REACH
         predicted, is_stack = self.predicted(case), outcome.too_deep or outcome.exited
         return GROWTH_SLACK * predicted >= attempt.allowed + attempt.run.uncounted and (is_stack or predicted >= COSTLY)
+
+    def _exceeds_provided(self, case: Case) -> bool:
+        extent = self._measures.kind.extent
+        return all(extent(case) > extent(other) for other, _, stage in self._answered if stage is Stage.PROVIDED)
 
     @cached_property
     def _often_needed(self) -> int:
